@@ -1,0 +1,148 @@
+//! Numbers that keep 64-bit integers exact.
+
+use std::{cmp::Ordering, fmt};
+
+use serde::{Serialize, Serializer};
+
+/// A finite JSON number. Integers of up to 64 bits are exact; anything else is a double.
+#[derive(Clone, Copy)]
+pub struct Number(Form);
+
+#[derive(Clone, Copy)]
+enum Form {
+    Signed(i64),
+    /// Only for what is above `i64::MAX`.
+    Unsigned(u64),
+    Float(f64),
+}
+
+impl Number {
+    /// The number, unless it is infinite or NaN.
+    pub fn from_f64(float: f64) -> Option<Self> {
+        float.is_finite().then_some(Self(Form::Float(float)))
+    }
+
+    /// The value, if it is whole and fits. `2.0` is whole.
+    pub fn as_i64(self) -> Option<i64> {
+        self.whole()?.try_into().ok()
+    }
+
+    /// The nearest double.
+    #[expect(clippy::cast_precision_loss, reason = "the nearest double is what is asked for")]
+    pub fn as_f64(self) -> f64 {
+        match self.0 {
+            Form::Signed(integer) => integer as f64,
+            Form::Unsigned(integer) => integer as f64,
+            Form::Float(float) => float,
+        }
+    }
+
+    /// Whether it is written without a fraction or an exponent.
+    pub fn is_integer(self) -> bool {
+        !matches!(self.0, Form::Float(_))
+    }
+
+    #[expect(clippy::cast_possible_truncation, reason = "the float is whole and in range")]
+    fn whole(self) -> Option<i128> {
+        match self.0 {
+            Form::Signed(integer) => Some(integer.into()),
+            Form::Unsigned(integer) => Some(integer.into()),
+            Form::Float(float) => {
+                (float.fract() == 0.0 && float.abs() < 1e30).then_some(float as i128)
+            }
+        }
+    }
+
+    pub(super) fn json_len(self) -> usize {
+        match self.0 {
+            Form::Signed(integer) => {
+                let digits = integer.unsigned_abs().checked_ilog10().unwrap_or(0) as usize + 1;
+                digits + usize::from(integer < 0)
+            }
+            _ => self.with_text(str::len),
+        }
+    }
+
+    pub(super) fn with_text<T>(self, read: impl FnOnce(&str) -> T) -> T {
+        match self.0 {
+            Form::Signed(integer) => read(itoa::Buffer::new().format(integer)),
+            Form::Unsigned(integer) => read(itoa::Buffer::new().format(integer)),
+            Form::Float(float) => read(ryu::Buffer::new().format_finite(float)),
+        }
+    }
+}
+
+impl Ord for Number {
+    fn cmp(&self, other: &Self) -> Ordering {
+        match (self.whole(), other.whole()) {
+            (Some(left), Some(right)) => left.cmp(&right),
+            _ => self.as_f64().total_cmp(&other.as_f64()),
+        }
+    }
+}
+
+impl PartialOrd for Number {
+    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
+        Some(self.cmp(other))
+    }
+}
+
+impl PartialEq for Number {
+    fn eq(&self, other: &Self) -> bool {
+        self.cmp(other).is_eq()
+    }
+}
+
+impl Eq for Number {}
+
+impl From<i64> for Number {
+    fn from(integer: i64) -> Self {
+        Self(Form::Signed(integer))
+    }
+}
+
+impl From<u64> for Number {
+    fn from(integer: u64) -> Self {
+        Self(integer.try_into().map_or(Form::Unsigned(integer), Form::Signed))
+    }
+}
+
+impl From<i32> for Number {
+    fn from(integer: i32) -> Self {
+        i64::from(integer).into()
+    }
+}
+
+impl From<u32> for Number {
+    fn from(integer: u32) -> Self {
+        i64::from(integer).into()
+    }
+}
+
+impl From<usize> for Number {
+    fn from(integer: usize) -> Self {
+        (integer as u64).into()
+    }
+}
+
+impl Serialize for Number {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        match self.0 {
+            Form::Signed(integer) => serializer.serialize_i64(integer),
+            Form::Unsigned(integer) => serializer.serialize_u64(integer),
+            Form::Float(float) => serializer.serialize_f64(float),
+        }
+    }
+}
+
+impl fmt::Display for Number {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.with_text(|text| f.write_str(text))
+    }
+}
+
+impl fmt::Debug for Number {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
+    }
+}

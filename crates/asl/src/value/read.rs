@@ -1,0 +1,153 @@
+//! Builds values from JSON text, or from any other self-describing serde format.
+
+use std::fmt;
+
+use serde::de::{self, Deserialize, DeserializeSeed, Deserializer, MapAccess, SeqAccess, Visitor};
+
+use super::{Text, Value};
+use crate::limits::MAX_DEPTH;
+
+/// Text that is not JSON, or that nests past [`MAX_DEPTH`]. It prints the cause, line and column.
+#[derive(Debug, thiserror::Error)]
+#[error(transparent)]
+pub struct JsonError(serde_json::Error);
+
+impl JsonError {
+    /// The line of the fault, from 1.
+    pub fn line(&self) -> usize {
+        self.0.line()
+    }
+
+    /// The column of the fault, in bytes from 1.
+    pub fn column(&self) -> usize {
+        self.0.column()
+    }
+}
+
+impl Value {
+    /// Reads one JSON value. A key that repeats within an object takes its last value.
+    pub fn parse(json: &str) -> Result<Self, JsonError> {
+        let mut deserializer = serde_json::Deserializer::from_str(json);
+        deserializer.disable_recursion_limit();
+        let mut builder = Builder::new((json.len() / 64).min(512));
+        let value = (&mut builder).deserialize(&mut deserializer).map_err(JsonError)?;
+        deserializer.end().map_err(JsonError)?;
+        Ok(value)
+    }
+}
+
+impl<'de> Deserialize<'de> for Value {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        (&mut Builder::new(0)).deserialize(deserializer)
+    }
+}
+
+/// Gathers the children of all open containers on two stacks, so each container is one allocation.
+struct Builder {
+    items: Vec<Value>,
+    members: Vec<(Text, Value)>,
+    /// Short strings seen lately, by hash: the keys of an array's records are then stored once.
+    recent: Vec<Option<Text>>,
+    depth: usize,
+}
+
+impl Builder {
+    fn new(slots: usize) -> Self {
+        let recent = vec![None; if slots < 4 { 0 } else { slots.next_power_of_two() }];
+        Self { items: Vec::new(), members: Vec::new(), recent, depth: 0 }
+    }
+
+    fn share(&mut self, text: &str) -> Text {
+        if self.recent.is_empty() || text.len() > 32 {
+            return text.into();
+        }
+        let hash = text
+            .bytes()
+            .fold(0_usize, |hash, byte| hash.wrapping_mul(31).wrapping_add(byte.into()));
+        let mask = self.recent.len() - 1;
+        match &mut self.recent[hash & mask] {
+            Some(seen) if *seen == text => seen.clone(),
+            slot => slot.insert(text.into()).clone(),
+        }
+    }
+
+    fn descend<E: de::Error>(&mut self) -> Result<(), E> {
+        self.depth += 1;
+        if self.depth > MAX_DEPTH {
+            return Err(E::custom(format_args!("nested more than {MAX_DEPTH} levels deep")));
+        }
+        Ok(())
+    }
+}
+
+impl<'de> DeserializeSeed<'de> for &mut Builder {
+    type Value = Value;
+
+    fn deserialize<D: Deserializer<'de>>(self, deserializer: D) -> Result<Value, D::Error> {
+        deserializer.deserialize_any(self)
+    }
+}
+
+impl<'de> Visitor<'de> for &mut Builder {
+    type Value = Value;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("a JSON value")
+    }
+
+    fn visit_unit<E>(self) -> Result<Value, E> {
+        Ok(Value::Null)
+    }
+
+    fn visit_none<E>(self) -> Result<Value, E> {
+        Ok(Value::Null)
+    }
+
+    fn visit_some<D: Deserializer<'de>>(self, deserializer: D) -> Result<Value, D::Error> {
+        deserializer.deserialize_any(self)
+    }
+
+    fn visit_bool<E>(self, flag: bool) -> Result<Value, E> {
+        Ok(flag.into())
+    }
+
+    fn visit_i64<E>(self, integer: i64) -> Result<Value, E> {
+        Ok(integer.into())
+    }
+
+    fn visit_u64<E>(self, integer: u64) -> Result<Value, E> {
+        Ok(integer.into())
+    }
+
+    fn visit_f64<E>(self, float: f64) -> Result<Value, E> {
+        Ok(float.into())
+    }
+
+    fn visit_str<E>(self, text: &str) -> Result<Value, E> {
+        Ok(self.share(text).into())
+    }
+
+    fn visit_seq<A: SeqAccess<'de>>(self, mut sequence: A) -> Result<Value, A::Error> {
+        self.descend()?;
+        let start = self.items.len();
+        while let Some(item) = sequence.next_element_seed(&mut *self)? {
+            self.items.push(item);
+        }
+        self.depth -= 1;
+        Ok(Value::Array(self.items.drain(start..).collect()))
+    }
+
+    fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<Value, A::Error> {
+        self.descend()?;
+        let start = self.members.len();
+        while let Some(key) = map.next_key_seed(&mut *self)? {
+            let Value::String(key) = key else {
+                return Err(de::Error::custom("a key must be a string"));
+            };
+            let value = map.next_value_seed(&mut *self)?;
+            self.members.push((key, value));
+        }
+        self.depth -= 1;
+        Ok(Value::Object(self.members.drain(start..).collect()))
+    }
+}

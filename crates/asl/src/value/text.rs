@@ -1,0 +1,144 @@
+//! Shared strings.
+
+use std::{
+    borrow::Borrow,
+    fmt,
+    hash::{Hash, Hasher},
+    ops::Deref,
+    sync::Arc,
+};
+
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
+
+/// An immutable, shared string that knows its length as JSON.
+#[derive(Clone, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Text {
+    text: Arc<str>,
+    /// The bytes that escaping adds.
+    escapes: u32,
+}
+
+/// What each byte adds to a JSON string's length by being escaped.
+const ESCAPE_COST: [u8; 256] = {
+    let mut costs = [0; 256];
+    let mut byte = 0;
+    while byte < 256 {
+        costs[byte] = match byte {
+            0x08..=0x0A | 0x0C | 0x0D | 0x22 | 0x5C => 1,
+            0..0x20 => 5,
+            _ => 0,
+        };
+        byte += 1;
+    }
+    costs
+};
+
+impl Text {
+    /// The string.
+    pub fn as_str(&self) -> &str {
+        &self.text
+    }
+
+    /// The length of the JSON string, with its quotes and escapes.
+    pub fn json_len(&self) -> usize {
+        self.text.len() + self.escapes as usize + 2
+    }
+
+    /// Appends the JSON string, with its quotes and escapes.
+    pub fn write_json(&self, out: &mut String) {
+        if self.escapes == 0 {
+            out.push('"');
+            out.push_str(self);
+            out.push('"');
+        } else if let Ok(escaped) = serde_json::to_string(self.as_str()) {
+            out.push_str(&escaped);
+        }
+    }
+}
+
+impl From<&str> for Text {
+    fn from(text: &str) -> Self {
+        let costs = text.bytes().map(|byte| usize::from(ESCAPE_COST[usize::from(byte)]));
+        Self { text: text.into(), escapes: super::saturate(costs.sum()) }
+    }
+}
+
+impl From<String> for Text {
+    fn from(text: String) -> Self {
+        text.as_str().into()
+    }
+}
+
+impl From<&String> for Text {
+    fn from(text: &String) -> Self {
+        text.as_str().into()
+    }
+}
+
+impl From<&Text> for Text {
+    fn from(text: &Text) -> Self {
+        text.clone()
+    }
+}
+
+impl Deref for Text {
+    type Target = str;
+
+    fn deref(&self) -> &str {
+        &self.text
+    }
+}
+
+impl Borrow<str> for Text {
+    fn borrow(&self) -> &str {
+        self
+    }
+}
+
+impl AsRef<str> for Text {
+    fn as_ref(&self) -> &str {
+        self
+    }
+}
+
+impl PartialEq<str> for Text {
+    fn eq(&self, other: &str) -> bool {
+        self.as_str() == other
+    }
+}
+
+impl PartialEq<&str> for Text {
+    fn eq(&self, other: &&str) -> bool {
+        self.as_str() == *other
+    }
+}
+
+impl Hash for Text {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.text.hash(state);
+    }
+}
+
+impl fmt::Display for Text {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(&self.text, f)
+    }
+}
+
+impl fmt::Debug for Text {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Debug::fmt(&self.text, f)
+    }
+}
+
+impl Serialize for Text {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_str(self)
+    }
+}
+
+impl<'de> Deserialize<'de> for Text {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        String::deserialize(deserializer).map(Self::from)
+    }
+}
