@@ -1,0 +1,64 @@
+use std::fmt::{self, Display};
+
+/// A task's failure: the name that `Retry` and `Catch` match, and a cause for people to read.
+///
+/// To use `?` on your own error type, implement `From<YourError> for TaskError`; for a one-off,
+/// use [`OrFail::or_fail`].
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct TaskError {
+    name: String,
+    cause: String,
+}
+
+impl TaskError {
+    /// A failure called `name`. Step Functions reserves names that start with `States.`.
+    pub fn new(name: impl Into<String>, cause: impl Display) -> Self {
+        Self { name: name.into(), cause: cause.to_string() }
+    }
+
+    /// The name: `Error` in Step Functions, `errorType` in Lambda, `reason` in SWF.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// The explanation: `Cause` in Step Functions, `errorMessage` in Lambda, `details` in SWF.
+    pub fn cause(&self) -> &str {
+        &self.cause
+    }
+
+    /// The name and the cause.
+    pub fn into_parts(self) -> (String, String) {
+        (self.name, self.cause)
+    }
+}
+
+impl Display for TaskError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.cause.as_str() {
+            "" => f.write_str(&self.name),
+            cause => write!(f, "{}: {cause}", self.name),
+        }
+    }
+}
+
+impl std::error::Error for TaskError {}
+
+/// Names any error, so that `?` can return it from a handler.
+///
+/// ```
+/// use stepwell_task::OrFail;
+///
+/// let error = "ten".parse::<u32>().or_fail("BadQuantity").unwrap_err();
+/// assert_eq!(error.to_string(), "BadQuantity: invalid digit found in string");
+/// ```
+pub trait OrFail<T> {
+    /// Turns the error into a [`TaskError`] called `name`, with its message as the cause.
+    fn or_fail(self, name: &str) -> Result<T, TaskError>;
+}
+
+impl<T, E: Display> OrFail<T> for Result<T, E> {
+    fn or_fail(self, name: &str) -> Result<T, TaskError> {
+        // The alternate form is how error-reporting crates print a whole chain of causes.
+        self.map_err(|error| TaskError::new(name, format_args!("{error:#}")))
+    }
+}

@@ -1,0 +1,23 @@
+//! The error names of failures that a handler's author did not name. They are stable, so
+//! `ErrorEquals` may list them.
+
+/// The handler panicked. The cause is the panic's message.
+pub const PANICKED: &str = "Task.Panicked";
+
+/// The input does not fit the handler's argument. The cause gives the JSON path.
+pub const INVALID_INPUT: &str = "Task.InvalidInput";
+
+/// The result cannot be written as JSON, or is not JSON where JSON is required.
+pub const INVALID_OUTPUT: &str = "Task.InvalidOutput";
+
+/// The result is larger than the service accepts.
+pub const OUTPUT_TOO_LARGE: &str = "Task.OutputTooLarge";
+
+/// A worker's command ended badly without naming an error. The cause is the end of its stderr.
+pub const COMMAND_FAILED: &str = "Task.CommandFailed";
+
+/// An SWF worker has no handler for the activity's type and version.
+pub const UNKNOWN_TYPE: &str = "Task.UnknownType";
+
+/// The worker shut down before the task ended. Retry it: another worker will take it.
+pub const WORKER_SHUTDOWN: &str = "Worker.Shutdown";

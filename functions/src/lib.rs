@@ -1,0 +1,6 @@
+//! The example task handlers. Each is a plain async function, so the same code runs on Lambda
+//! (see `src/bin/`), in an activity worker and in offline tests.
+
+mod hello;
+
+pub use hello::{Greeting, hello};
