@@ -1,12 +1,28 @@
 //! The Amazon States Language, without I/O: JSON values, expressions and definitions.
 
+mod condition;
+mod cursor;
+mod digest;
 mod encoding;
+mod evaluation;
+mod expression;
+mod intrinsic;
+mod jsonata;
 pub mod limits;
+mod path;
+mod program;
 mod random;
+mod suggest;
 mod timestamp;
 mod value;
 
+pub use condition::Condition;
+pub use cursor::SyntaxError;
 pub use encoding::{DecodeError, decode_text};
+pub use evaluation::{Environment, EvalError, EvalErrorKind, Evaluated, Scope};
+pub use expression::Expression;
+pub use path::{Filter, Path, ResultPath, Root, Segment};
+pub use program::*;
 pub use random::Random;
 pub use timestamp::Timestamp;
 pub use value::{Array, JsonError, Number, Object, Text, Value};

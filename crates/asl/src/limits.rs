@@ -15,5 +15,38 @@ pub const MAX_NAME_CHARS: usize = 80;
 /// How deeply arrays and objects may nest in data.
 pub const MAX_DEPTH: usize = 1024;
 
+/// How deeply arrays and objects may nest in a definition or a template.
+pub const MAX_DOCUMENT_DEPTH: usize = 256;
+
+/// How many bytes of a YAML document its aliases may repeat, in all.
+pub const MAX_ALIASED_BYTES: usize = 4 * MAX_DEFINITION_BYTES;
+
 /// The most JSON that an expression may build, even on the way to a smaller result.
-pub const MAX_COMPUTED_BYTES: usize = 16 * 1024 * 1024;
+pub const MAX_COMPUTED_BYTES: usize = 7_000_000;
+
+/// The most text that one JSONata evaluation may hold at once.
+pub const MAX_JSONATA_MEMORY_BYTES: usize = 64 * 1024 * 1024;
+
+/// AWS's limit on the wall time of one JSONata evaluation.
+pub const MAX_JSONATA_MILLIS: u64 = 1000;
+
+/// AWS's limit on how deeply a JSONata evaluation may recurse.
+pub const MAX_JSONATA_DEPTH: usize = 99;
+
+/// The longest sequence that AWS lets JSONata build.
+pub const MAX_SEQUENCE_ITEMS: usize = 873_782;
+
+/// How many values one JSONPath may visit.
+pub const MAX_PATH_VISITS: usize = 10_000_000;
+
+/// How deeply a JSONPath's filters and parentheses may nest.
+pub const MAX_FILTER_DEPTH: usize = 32;
+
+/// AWS's limit on intrinsic functions nested in one field.
+pub const MAX_INTRINSIC_DEPTH: usize = 10;
+
+/// AWS's limit on the result of `States.ArrayRange`.
+pub const MAX_RANGE_ITEMS: usize = 1000;
+
+/// AWS's limit on the input of the Base64 and hash intrinsic functions, in characters.
+pub const MAX_ENCODED_CHARS: usize = 10_000;

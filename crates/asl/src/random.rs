@@ -42,6 +42,15 @@ impl Random {
     }
 }
 
+/// The first `nextDouble` of a `java.util.Random`, which is what AWS draws when given a seed.
+pub(crate) fn java_first_double(seed: i64) -> f64 {
+    const MULTIPLIER: u64 = 0x5_DEEC_E66D;
+    let step = |state: u64| state.wrapping_mul(MULTIPLIER).wrapping_add(11) & ((1 << 48) - 1);
+    let first = step(seed.cast_unsigned() ^ MULTIPLIER);
+    let bits = ((first >> 22) << 27) + (step(first) >> 21);
+    crate::Number::from(bits).as_f64() / 2f64.powi(53)
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

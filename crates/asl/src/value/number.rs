@@ -24,7 +24,11 @@ impl Number {
 
     /// The value, if it is whole and fits. `2.0` is whole.
     pub fn as_i64(self) -> Option<i64> {
-        self.whole()?.try_into().ok()
+        if let Form::Signed(integer) = self.0 {
+            Some(integer)
+        } else {
+            self.whole()?.try_into().ok()
+        }
     }
 
     /// The nearest double.
@@ -74,6 +78,9 @@ impl Number {
 
 impl Ord for Number {
     fn cmp(&self, other: &Self) -> Ordering {
+        if let (Form::Signed(left), Form::Signed(right)) = (self.0, other.0) {
+            return left.cmp(&right);
+        }
         match (self.whole(), other.whole()) {
             (Some(left), Some(right)) => left.cmp(&right),
             _ => self.as_f64().total_cmp(&other.as_f64()),

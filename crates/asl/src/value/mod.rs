@@ -7,6 +7,7 @@ mod read;
 mod text;
 
 use std::fmt;
+use std::hash::{DefaultHasher, Hash, Hasher};
 
 use serde::{Serialize, Serializer};
 
@@ -156,6 +157,23 @@ impl Value {
         if let Self::Object(object) = self { Some(object) } else { None }
     }
 
+    /// The name of the JSON type: `null`, `boolean`, `number`, `string`, `array` or `object`.
+    pub fn type_name(&self) -> &'static str {
+        match self {
+            Self::Null => "null",
+            Self::Bool(_) => "boolean",
+            Self::Number(_) => "number",
+            Self::String(_) => "string",
+            Self::Array(_) => "array",
+            Self::Object(_) => "object",
+        }
+    }
+
+    /// A string's own text, or any other value's JSON.
+    pub fn to_text(&self) -> Text {
+        if let Self::String(text) = self { text.clone() } else { self.to_json().into() }
+    }
+
     /// Whether this is `null`.
     pub fn is_null(&self) -> bool {
         matches!(self, Self::Null)
@@ -183,6 +201,29 @@ impl Extent {
 
 fn saturate(size: usize) -> u32 {
     u32::try_from(size).unwrap_or(u32::MAX)
+}
+
+impl Eq for Value {}
+
+impl Hash for Value {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        match self {
+            Self::Null => state.write_u8(2),
+            Self::Bool(flag) => flag.hash(state),
+            // Adding zero turns -0 into 0, which it equals.
+            Self::Number(number) => (number.as_f64() + 0.0).to_bits().hash(state),
+            Self::String(text) => text.hash(state),
+            Self::Array(array) => array[..].hash(state),
+            Self::Object(object) => {
+                let hash_alone = |member| {
+                    let mut hasher = DefaultHasher::new();
+                    Hash::hash(&member, &mut hasher);
+                    hasher.finish()
+                };
+                object.iter().map(hash_alone).fold(0, u64::wrapping_add).hash(state);
+            }
+        }
+    }
 }
 
 impl fmt::Display for Value {

@@ -1,0 +1,168 @@
+//! The tests in Choice rules.
+
+use std::cmp::Ordering;
+
+use crate::timestamp::parse_exact;
+use crate::{EvalErrorKind, Evaluated, Expression, Path, Scope, Text, Value};
+
+/// When a Choice rule applies.
+#[derive(Debug, Clone)]
+pub struct Condition(pub(crate) Rule);
+
+#[derive(Debug, Clone)]
+pub(crate) enum Rule {
+    And(Vec<Rule>),
+    Or(Vec<Rule>),
+    Not(Box<Rule>),
+    /// JSONata's `Condition`.
+    Holds(Expression),
+    /// A `Variable` and what is asked of it.
+    Data(Expression, Test),
+}
+
+#[derive(Debug, Clone)]
+pub(crate) enum Test {
+    Compare(Kind, Relation, Expression),
+    Matches(Glob),
+    Is(Kind, bool),
+    IsPresent(bool),
+}
+
+/// The type that an operator works on. A value of any other type fails the test.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Kind {
+    Null,
+    Boolean,
+    Numeric,
+    String,
+    Timestamp,
+}
+
+pub(crate) type Relation = fn(Ordering) -> bool;
+
+impl Condition {
+    /// Whether the rule applies. `And` and `Or` stop at the first part that decides them.
+    pub fn evaluate(&self, scope: &mut Scope<'_>) -> Evaluated<bool> {
+        self.0.holds(scope)
+    }
+
+    /// The variables, operands and JSONata conditions that it may evaluate.
+    pub fn expressions(&self) -> Vec<&Expression> {
+        let mut expressions = Vec::new();
+        let mut pending = vec![&self.0];
+        while let Some(rule) = pending.pop() {
+            match rule {
+                Rule::And(rules) | Rule::Or(rules) => pending.extend(rules.iter().rev()),
+                Rule::Not(rule) => pending.push(rule),
+                Rule::Data(variable, Test::Compare(_, _, operand)) => {
+                    expressions.extend([variable, operand])
+                }
+                Rule::Holds(expression) | Rule::Data(expression, _) => expressions.push(expression),
+            }
+        }
+        expressions
+    }
+}
+
+impl Rule {
+    fn holds(&self, scope: &mut Scope<'_>) -> Evaluated<bool> {
+        match self {
+            Self::And(rules) | Self::Or(rules) => {
+                let decisive = matches!(self, Self::Or(_));
+                let mut outcomes = rules.iter().map(|rule| rule.holds(scope));
+                outcomes.find(|outcome| *outcome != Ok(!decisive)).unwrap_or(Ok(!decisive))
+            }
+            Self::Not(rule) => Ok(!rule.holds(scope)?),
+            Self::Holds(expression) => expression.evaluate_bool(scope),
+            Self::Data(variable, test) => Ok(match test {
+                Test::IsPresent(expected) => find(variable, scope)?.is_ok() == *expected,
+                Test::Is(kind, expected) => kind.includes(&require(variable, scope)?) == *expected,
+                Test::Matches(glob) => {
+                    require(variable, scope)?.as_str().is_some_and(|text| glob.matches(text))
+                }
+                Test::Compare(kind, relation, operand) => kind
+                    .order(&require(variable, scope)?, &require(operand, scope)?)
+                    .is_some_and(relation),
+            }),
+        }
+    }
+}
+
+/// The operand's value, or its path if nothing is there.
+fn find<'a>(operand: &'a Expression, scope: &mut Scope<'_>) -> Evaluated<Result<Value, &'a Path>> {
+    match operand.as_path() {
+        Some(path) => Ok(path.select(scope).ok_or(path)),
+        None => operand.evaluate(scope).map(Ok),
+    }
+}
+
+fn require(operand: &Expression, scope: &mut Scope<'_>) -> Evaluated<Value> {
+    find(operand, scope)?.map_err(|path| {
+        let cause = format!(
+            "Invalid path '{path}': The choice state's condition path references an invalid value."
+        );
+        EvalErrorKind::Runtime.at(operand.field(), cause)
+    })
+}
+
+impl Kind {
+    pub(crate) fn includes(self, value: &Value) -> bool {
+        self.order(value, value).is_some()
+    }
+
+    fn order(self, left: &Value, right: &Value) -> Option<Ordering> {
+        Some(match (self, left, right) {
+            (Self::Null, Value::Null, Value::Null) => Ordering::Equal,
+            (Self::Boolean, Value::Bool(left), Value::Bool(right)) => left.cmp(right),
+            (Self::Numeric, Value::Number(left), Value::Number(right)) => left.cmp(right),
+            (Self::String, Value::String(left), Value::String(right)) if left == right => {
+                Ordering::Equal
+            }
+            // Java orders strings by UTF-16 unit.
+            (Self::String, Value::String(left), Value::String(right)) => {
+                left.encode_utf16().cmp(right.encode_utf16())
+            }
+            (Self::Timestamp, Value::String(left), Value::String(right)) => {
+                parse_exact(left)?.cmp(&parse_exact(right)?)
+            }
+            _ => return None,
+        })
+    }
+}
+
+/// A `StringMatches` pattern, as the literal pieces around its `*`s.
+#[derive(Debug, Clone)]
+pub(crate) struct Glob(Vec<Text>);
+
+impl Glob {
+    /// `\*` and `\\` are literal. Any other backslash stands for itself.
+    pub(crate) fn new(pattern: &str) -> Self {
+        let (mut pieces, mut piece) = (Vec::new(), String::new());
+        let mut chars = pattern.chars().peekable();
+        while let Some(next) = chars.next() {
+            match next {
+                '*' => pieces.push(std::mem::take(&mut piece).into()),
+                '\\' => piece
+                    .push(chars.next_if(|escaped| matches!(escaped, '*' | '\\')).unwrap_or(next)),
+                _ => piece.push(next),
+            }
+        }
+        pieces.push(piece.into());
+        Self(pieces)
+    }
+
+    fn matches(&self, text: &str) -> bool {
+        match &self.0[..] {
+            [first, middle @ .., last] => {
+                let inner = text
+                    .strip_prefix(first.as_str())
+                    .and_then(|rest| rest.strip_suffix(last.as_str()));
+                let after = |rest, piece: &Text| {
+                    str::split_once(rest, piece.as_str()).map(|(_, after)| after)
+                };
+                inner.and_then(|inner| middle.iter().try_fold(inner, after)).is_some()
+            }
+            whole => whole == [text],
+        }
+    }
+}

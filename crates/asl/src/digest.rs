@@ -1,0 +1,22 @@
+//! The hashes behind `States.Hash` and `$hash`.
+
+use std::fmt::Write;
+
+use sha2::Digest;
+
+pub(crate) const ALGORITHMS: &str = "MD5, SHA-1, SHA-256, SHA-384, SHA-512";
+
+/// The digest in lower-case hexadecimal, unless the algorithm is not one of [`ALGORITHMS`].
+pub(crate) fn hex_digest(algorithm: &str, text: &str) -> Option<String> {
+    let bytes = match algorithm {
+        "MD5" => md5::Md5::digest(text).to_vec(),
+        "SHA-1" => sha1::Sha1::digest(text).to_vec(),
+        "SHA-256" => sha2::Sha256::digest(text).to_vec(),
+        "SHA-384" => sha2::Sha384::digest(text).to_vec(),
+        "SHA-512" => sha2::Sha512::digest(text).to_vec(),
+        _ => return None,
+    };
+    let mut hex = String::with_capacity(bytes.len() * 2);
+    bytes.iter().try_for_each(|byte| write!(hex, "{byte:02x}")).ok()?;
+    Some(hex)
+}

@@ -1,0 +1,226 @@
+//! What each intrinsic function computes.
+
+use std::collections::HashSet;
+use std::ops::RangeInclusive;
+
+use base64::Engine;
+use base64::engine::{DecodePaddingMode, GeneralPurpose, GeneralPurposeConfig};
+
+use super::ESCAPABLE;
+use crate::limits::{MAX_ENCODED_CHARS, MAX_RANGE_ITEMS};
+use crate::random::java_first_double;
+use crate::{Array, Environment, Number, Object, Value, digest};
+
+/// The error says what is wrong with the arguments.
+type Outcome<T = Value> = Result<T, &'static str>;
+
+#[derive(Debug)]
+pub(super) struct Function {
+    pub(super) name: &'static str,
+    /// Checked when the call is parsed, so `apply` may index its arguments.
+    pub(super) arity: RangeInclusive<usize>,
+    pub(super) apply: fn(&[Value], &mut dyn Environment) -> Outcome,
+}
+
+const fn function(
+    name: &'static str,
+    arity: RangeInclusive<usize>,
+    apply: fn(&[Value], &mut dyn Environment) -> Outcome,
+) -> Function {
+    Function { name, arity, apply }
+}
+
+pub(super) static FUNCTIONS: [Function; 18] = [
+    function("States.Array", 0..=usize::MAX, |args, _| Ok(args.to_vec().into())),
+    function("States.ArrayContains", 2..=2, |args, _| {
+        Ok(array(&args[0])?.contains(&args[1]).into())
+    }),
+    function("States.ArrayGetItem", 2..=2, |args, _| {
+        Ok(array(&args[0])?.get(count(&args[1])?).cloned().into())
+    }),
+    function("States.ArrayLength", 1..=1, |args, _| Ok(array(&args[0])?.len().into())),
+    function("States.ArrayPartition", 2..=2, |args, _| {
+        partition(array(&args[0])?, count(&args[1])?)
+    }),
+    function("States.ArrayRange", 3..=3, |args, _| {
+        range(integer(&args[0])?, integer(&args[1])?, integer(&args[2])?)
+    }),
+    function("States.ArrayUnique", 1..=1, |args, _| Ok(unique(array(&args[0])?))),
+    function("States.Base64Decode", 1..=1, |args, _| base64_decode(short_text(&args[0])?)),
+    function("States.Base64Encode", 1..=1, |args, _| {
+        Ok(BASE64.encode(short_text(&args[0])?).into())
+    }),
+    function("States.Format", 1..=usize::MAX, |args, _| format(text(&args[0])?, &args[1..])),
+    function("States.Hash", 2..=2, |args, _| hash(&args[0], text(&args[1])?)),
+    function("States.JsonMerge", 3..=3, |args, _| {
+        merge(object(&args[0])?, object(&args[1])?, &args[2])
+    }),
+    function("States.JsonToString", 1..=1, |args, _| Ok(args[0].to_json().into())),
+    function("States.MathAdd", 2..=2, |args, _| Ok((int32(&args[0])? + int32(&args[1])?).into())),
+    function("States.MathRandom", 2..=3, random),
+    function("States.StringSplit", 2..=2, |args, _| Ok(split(text(&args[0])?, text(&args[1])?))),
+    function("States.StringToJson", 1..=1, |args, _| parse(text(&args[0])?)),
+    function("States.UUID", 0..=0, |_, env| Ok(env.random().uuid().into())),
+];
+
+const BASE64: GeneralPurpose = GeneralPurpose::new(
+    &base64::alphabet::STANDARD,
+    GeneralPurposeConfig::new()
+        .with_decode_padding_mode(DecodePaddingMode::Indifferent)
+        .with_decode_allow_trailing_bits(true),
+);
+
+fn array(value: &Value) -> Outcome<&Array> {
+    value.as_array().ok_or("expected an array")
+}
+
+fn object(value: &Value) -> Outcome<&Object> {
+    value.as_object().ok_or("expected an object")
+}
+
+fn text(value: &Value) -> Outcome<&str> {
+    value.as_str().ok_or("expected a string")
+}
+
+fn short_text(value: &Value) -> Outcome<&str> {
+    Some(text(value)?)
+        .filter(|text| text.chars().count() <= MAX_ENCODED_CHARS)
+        .ok_or("the string is too long")
+}
+
+/// Rounds as Java does: halves go up, also below zero.
+fn integer(value: &Value) -> Outcome<i64> {
+    let number = value.as_number().ok_or("expected a number")?;
+    let rounded = || Number::from_f64((number.as_f64() + 0.5).floor())?.as_i64();
+    number.as_i64().or_else(rounded).ok_or("the number is out of range")
+}
+
+fn int32(value: &Value) -> Outcome<i64> {
+    i32::try_from(integer(value)?).map(i64::from).map_err(|_| "the number does not fit in 32 bits")
+}
+
+fn count(value: &Value) -> Outcome<usize> {
+    usize::try_from(integer(value)?).map_err(|_| "the number is negative")
+}
+
+fn partition(items: &[Value], size: usize) -> Outcome {
+    if size == 0 {
+        return Err("the chunk size is zero");
+    }
+    Ok(Value::Array(items.chunks(size).map(|chunk| chunk.to_vec().into()).collect()))
+}
+
+fn range(first: i64, last: i64, step: i64) -> Outcome {
+    if step == 0 {
+        return Err("the step is zero");
+    }
+    let items: Array = std::iter::successors(Some(first), |item| item.checked_add(step))
+        .take_while(|item| if step > 0 { *item <= last } else { *item >= last })
+        .take(MAX_RANGE_ITEMS + 1)
+        .map(Value::from)
+        .collect();
+    if items.len() > MAX_RANGE_ITEMS {
+        Err("the range has too many items")
+    } else {
+        Ok(items.into())
+    }
+}
+
+fn unique(items: &[Value]) -> Value {
+    let mut seen = HashSet::new();
+    Value::Array(items.iter().filter(|item| seen.insert(*item)).cloned().collect())
+}
+
+fn base64_decode(encoded: &str) -> Outcome {
+    let bytes =
+        BASE64.decode(encoded.replace(['\r', '\n'], "")).map_err(|_| "the string is not Base64")?;
+    Ok(String::from_utf8_lossy(&bytes).as_ref().into())
+}
+
+fn format(template: &str, values: &[Value]) -> Outcome {
+    const MISMATCH: &str = "the number of arguments differs from the number of {} in the template";
+    let mut values = values.iter();
+    let mut out = String::with_capacity(template.len() + 32);
+    let mut chars = template.chars().peekable();
+    while let Some(next) = chars.next() {
+        match next {
+            '\\' => out.push(chars.next_if(|escaped| ESCAPABLE.contains(escaped)).unwrap_or(next)),
+            '{' if chars.next_if_eq(&'}').is_some() => {
+                write_as_java(values.next().ok_or(MISMATCH)?, &mut out)
+            }
+            _ => out.push(next),
+        }
+    }
+    if values.next().is_some() { Err(MISMATCH) } else { Ok(out.into()) }
+}
+
+/// Java's `toString` of maps and lists: `{a=1, b=[x, y]}`.
+fn write_as_java(value: &Value, out: &mut String) {
+    let separator = |position| if position == 0 { "" } else { ", " };
+    match value {
+        Value::String(text) => out.push_str(text),
+        Value::Array(items) => {
+            out.push('[');
+            for (position, item) in items.iter().enumerate() {
+                out.push_str(separator(position));
+                write_as_java(item, out);
+            }
+            out.push(']');
+        }
+        Value::Object(object) => {
+            out.push('{');
+            for (position, (key, member)) in object.iter().enumerate() {
+                out.extend([separator(position), key, "="]);
+                write_as_java(member, out);
+            }
+            out.push('}');
+        }
+        _ => value.write_json(out),
+    }
+}
+
+fn hash(data: &Value, algorithm: &str) -> Outcome {
+    let data = data.to_text().into();
+    digest::hex_digest(algorithm, short_text(&data)?)
+        .map(Value::from)
+        .ok_or("the algorithm is not supported")
+}
+
+fn merge(base: &Object, overrides: &Object, deep: &Value) -> Outcome {
+    if *deep != Value::Bool(false) {
+        return Err("only a shallow merge is supported, so the third argument must be false");
+    }
+    Ok(Value::Object(
+        base.iter().chain(overrides.iter()).map(|(key, value)| (key, value.clone())).collect(),
+    ))
+}
+
+/// The start can be drawn, and the end cannot.
+fn random(args: &[Value], env: &mut dyn Environment) -> Outcome {
+    let (start, end) = (integer(&args[0])?, integer(&args[1])?);
+    let width = end
+        .checked_sub(start)
+        .filter(|width| *width > 0)
+        .ok_or("the start must be below the end")?;
+    let fraction = match args.get(2) {
+        Some(seed) => java_first_double(integer(seed)?),
+        None => env.random().next_f64(),
+    };
+    let offset = integer(&(fraction * Number::from(width).as_f64()).floor().into())?;
+    Ok((start + offset.min(width - 1)).into())
+}
+
+fn split(text: &str, delimiters: &str) -> Value {
+    let mut delimiters: Vec<char> = delimiters.chars().collect();
+    delimiters.sort_unstable();
+    let pieces = text.split(|next| delimiters.binary_search(&next).is_ok());
+    Value::Array(pieces.filter(|piece| !piece.is_empty()).map(Value::from).collect())
+}
+
+fn parse(json: &str) -> Outcome {
+    if json.trim().is_empty() {
+        Ok(Value::Null)
+    } else {
+        Value::parse(json).map_err(|_| "the string is not JSON")
+    }
+}

@@ -1,0 +1,107 @@
+//! Stands in front of the library's functions that could take unbounded time or memory.
+
+use std::collections::HashSet;
+
+use jsonata_core::evaluator::HostFnResult;
+use jsonata_core::functions::string::string;
+use jsonata_core::value::JValue;
+
+use super::bridge::{self, check_size, measure};
+use super::regex;
+use super::session::{Function, Invocation};
+use crate::Number;
+
+/// The operator `&`.
+pub(super) const CONCATENATE: &str = "&";
+
+/// Passes its argument on if it is within the limits of size and depth.
+pub(super) const BOUNDED: &str = "[]";
+
+/// For a function whose result is at most a few times the size of its argument, the session's
+/// check of every result is enough.
+const fn tracked(name: &'static str, arity: usize) -> Function {
+    Function { name, arity, apply: |call| call.delegate() }
+}
+
+pub(super) static FUNCTIONS: [Function; 16] = [
+    Function { name: CONCATENATE, arity: 2, apply: concatenate },
+    Function {
+        name: BOUNDED,
+        arity: 1,
+        apply: |call| measure(call.arg(0)).map(|_| call.arg(0).clone()),
+    },
+    Function { name: "string", arity: 1, apply: stringify },
+    Function { name: "pad", arity: 3, apply: pad },
+    Function { name: "join", arity: 2, apply: join },
+    Function { name: "distinct", arity: 1, apply: distinct },
+    Function { name: "contains", arity: 2, apply: regex::contains },
+    Function { name: "split", arity: 3, apply: regex::split },
+    Function { name: "match", arity: 3, apply: regex::matches },
+    Function { name: "replace", arity: 4, apply: regex::replace },
+    tracked("base64encode", 1),
+    tracked("encodeUrl", 1),
+    tracked("encodeUrlComponent", 1),
+    tracked("uppercase", 1),
+    tracked("lowercase", 1),
+    tracked("substring", 3),
+];
+
+fn to_text(value: &JValue) -> HostFnResult {
+    if value.is_string() {
+        return Ok(value.clone());
+    }
+    measure(value)?;
+    Ok(string(value, None)?)
+}
+
+fn concatenate(call: &Invocation<'_>) -> HostFnResult {
+    let (left, right) = (to_text(call.arg(0))?, to_text(call.arg(1))?);
+    Ok(JValue::string(
+        [left.as_str().unwrap_or_default(), right.as_str().unwrap_or_default()].concat(),
+    ))
+}
+
+fn stringify(call: &Invocation<'_>) -> HostFnResult {
+    if let [value] = call.args {
+        return to_text(value);
+    }
+    measure(call.args.first().unwrap_or(call.context))?;
+    call.delegate()
+}
+
+fn pad(call: &Invocation<'_>) -> HostFnResult {
+    if let Some(width) = call.args.iter().find_map(JValue::as_f64) {
+        let width = Number::from_f64(width.abs().floor()).and_then(Number::as_i64);
+        check_size(width.and_then(|width| width.try_into().ok()).unwrap_or(usize::MAX))?;
+    }
+    call.delegate()
+}
+
+fn join(call: &Invocation<'_>) -> HostFnResult {
+    let separators = call
+        .arg(0)
+        .as_array()
+        .map_or(0, Vec::len)
+        .saturating_mul(call.arg(1).as_str().map_or(0, str::len));
+    check_size(measure(call.arg(0))?.saturating_add(separators))?;
+    call.delegate()
+}
+
+/// The library compares every pair of items.
+fn distinct(call: &Invocation<'_>) -> HostFnResult {
+    let [whole @ JValue::Array(items)] = call.args else {
+        return call.delegate();
+    };
+    measure(whole)?;
+    let (mut seen, mut kept) = (HashSet::new(), Vec::new());
+    for item in items.iter() {
+        if bridge::export(item)?.is_none_or(|value| seen.insert(value)) {
+            kept.push(item.clone());
+        }
+    }
+    Ok(if items.sequence && items.len() > 1 {
+        JValue::sequence(kept).unwrap_sequence()
+    } else {
+        JValue::array(kept)
+    })
+}

@@ -1,0 +1,87 @@
+//! JSONata in the dialect of Step Functions. No other module knows which library evaluates it.
+
+mod bridge;
+mod functions;
+mod guard;
+mod inputs;
+mod regex;
+mod rewrite;
+mod session;
+mod tree;
+
+use std::sync::Arc;
+
+use jsonata_core::ast::AstNode;
+use jsonata_core::evaluator::Context;
+
+use self::inputs::Inputs;
+use self::session::{Host, Session};
+use crate::{Scope, Text, Value};
+
+/// The expression between `{%` and `%}`.
+#[derive(Debug, Clone)]
+pub(crate) struct Query {
+    source: Text,
+    tree: AstNode,
+    inputs: Inputs,
+    /// The names in `$variable.a.b`, when the expression is only that.
+    plain_path: Option<Vec<Text>>,
+    /// The functions of ours that it calls.
+    hosts: Arc<[Host]>,
+}
+
+/// Why AWS would refuse an expression.
+#[derive(Debug)]
+pub(crate) enum Refusal {
+    Syntax(String),
+    Unsupported(String),
+}
+
+impl Query {
+    /// The text inside the markers, if `text` is an expression and not a plain string.
+    pub(crate) fn unwrap_markers(text: &str) -> Option<&str> {
+        text.strip_prefix("{%")?.strip_suffix("%}")
+    }
+
+    pub(crate) fn parse(source: &str) -> Result<Self, Refusal> {
+        let mut tree = jsonata_core::parser::parse(source)
+            .map_err(|error| Refusal::Syntax(error.to_string()))?;
+        let survey = tree::Survey::of(&mut tree)?;
+        let inputs = Inputs::of(&mut tree, &survey);
+        let plain_path = inputs::plain_path(&tree);
+        let hosts = rewrite::install_hosts(&mut tree, &survey).into();
+        Ok(Self { source: source.trim().into(), tree, inputs, plain_path, hosts })
+    }
+
+    pub(crate) fn as_str(&self) -> &str {
+        &self.source
+    }
+
+    /// The workflow variables that it reads.
+    pub(crate) fn variables(&self) -> impl Iterator<Item = &str> {
+        self.inputs.variables()
+    }
+
+    /// The fields of `$states` that it names.
+    pub(crate) fn states_fields(&self) -> impl Iterator<Item = &str> {
+        self.inputs.states_fields()
+    }
+
+    /// `None` is JSONata's undefined. The error is JSONata's code and message.
+    pub(crate) fn evaluate(&self, scope: &mut Scope<'_>) -> Result<Option<Value>, String> {
+        if let Some(value) = self.plain_path.as_ref().and_then(|names| inputs::follow(names, scope))
+        {
+            return Ok(Some(value));
+        }
+        bridge::trim();
+        let mut context = Context::new();
+        self.inputs.bind(scope, &mut context);
+        let session = Session::new(self.hosts.clone(), scope.env.now(), scope.env.random().clone());
+        let outcome =
+            session.evaluate(&self.tree, context, &jsonata_core::value::JValue::Undefined);
+        *scope.env.random() = session.random.borrow().clone();
+        outcome
+            .and_then(|result| bridge::export(&result))
+            .map_err(|error| error.message().to_owned())
+    }
+}

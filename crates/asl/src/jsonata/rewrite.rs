@@ -1,0 +1,113 @@
+//! Redirects parts of a syntax tree to our own functions.
+//!
+//! The library lets few of its functions be overridden and has no limit on memory, so the calls
+//! themselves are renamed.
+
+use jsonata_core::ast::{AstNode, BinaryOp};
+
+use super::guard::{BOUNDED, CONCATENATE};
+use super::regex;
+use super::session::Host;
+use super::tree::{Survey, for_each_child};
+
+/// Without a function to repeat them, fewer constructors than this cannot double a value to a
+/// dangerous size. Leaving them unchecked keeps them on the library's fast path.
+const HARMLESS_CONSTRUCTORS: usize = 16;
+
+/// Rewrites `tree`, and lists the functions that it now needs.
+pub(super) fn install_hosts(tree: &mut AstNode, survey: &Survey) -> Vec<Host> {
+    let mut rewriter = Rewriter { survey, hosts: Vec::new() };
+    rewriter.visit(tree);
+    // Where the expression binds a function's name itself, ours is what the name means outside
+    // that binding.
+    let mut prelude: Vec<_> =
+        survey.locals.iter().filter_map(|name| rewriter.outer_binding(name)).collect();
+    if !prelude.is_empty() {
+        prelude.push(take(tree));
+        *tree = AstNode::Block(prelude);
+    }
+    rewriter.hosts
+}
+
+struct Rewriter<'a> {
+    survey: &'a Survey,
+    hosts: Vec<Host>,
+}
+
+impl Rewriter<'_> {
+    fn visit(&mut self, node: &mut AstNode) {
+        for_each_child(node, &mut |child, _| self.visit(child));
+        match node {
+            AstNode::Function { name, args, is_builtin: true }
+                if !self.survey.locals.contains(name) =>
+            {
+                if let Some(alias) = self.install(name, true) {
+                    *name = alias;
+                    args.push(AstNode::Variable(String::new()));
+                }
+            }
+            AstNode::Binary { op: BinaryOp::Concatenate, lhs, rhs } => {
+                *node = self.call(CONCATENATE, vec![take(lhs), take(rhs)]);
+            }
+            AstNode::Regex { pattern, .. } => *pattern = regex::translate(pattern),
+            AstNode::Array(items) | AstNode::ArrayGroup(items) => {
+                items.iter_mut().for_each(|item| self.bound(item))
+            }
+            AstNode::Object(pairs) => pairs.iter_mut().for_each(|(_, value)| self.bound(value)),
+            AstNode::Variable(name) if !self.survey.locals.contains(name) => {
+                if let Some(alias) = self.install(name, false) {
+                    *name = alias;
+                }
+            }
+            _ => {}
+        }
+    }
+
+    /// Has the size of a constructor's part checked, if it might have grown.
+    fn bound(&mut self, part: &mut AstNode) {
+        let can_repeat = self.survey.has_lambda || self.survey.constructors > HARMLESS_CONSTRUCTORS;
+        let can_be_large = matches!(
+            part,
+            AstNode::Variable(_)
+                | AstNode::Path { .. }
+                | AstNode::Function { .. }
+                | AstNode::Call { .. }
+                | AstNode::Block(_)
+                | AstNode::Conditional { .. }
+                | AstNode::Binary { op: BinaryOp::ChainPipe, .. }
+        );
+        if can_repeat && can_be_large {
+            *part = self.call(BOUNDED, vec![take(part)]);
+        }
+    }
+
+    fn outer_binding(&mut self, name: &str) -> Option<AstNode> {
+        let rhs = Box::new(AstNode::Variable(self.install(name, false)?));
+        Some(AstNode::Binary {
+            op: BinaryOp::ColonEqual,
+            lhs: Box::new(AstNode::variable(name)),
+            rhs,
+        })
+    }
+
+    fn call(&mut self, name: &str, args: Vec<AstNode>) -> AstNode {
+        AstNode::Function {
+            name: self.install(name, false).unwrap_or_default(),
+            args,
+            is_builtin: true,
+        }
+    }
+
+    /// The alias of our function `name`, if there is such a function.
+    fn install(&mut self, name: &str, direct: bool) -> Option<String> {
+        let host = Host::find(name, direct)?;
+        if !self.hosts.iter().any(|known| known.function.name == name && known.direct == direct) {
+            self.hosts.push(host);
+        }
+        Some(host.alias())
+    }
+}
+
+fn take(node: &mut AstNode) -> AstNode {
+    std::mem::replace(node, AstNode::Null)
+}

@@ -1,0 +1,198 @@
+//! One evaluation: its clock, generator and limits, and the functions of ours that it can call.
+
+use std::cell::{Cell, RefCell};
+use std::rc::Rc;
+use std::sync::Arc;
+
+use jsonata_core::ast::AstNode;
+use jsonata_core::evaluator::{Context, Evaluator, EvaluatorError, EvaluatorOptions, HostFnResult};
+use jsonata_core::value::JValue;
+
+use super::{bridge, functions, guard};
+use crate::limits::{
+    MAX_JSONATA_DEPTH, MAX_JSONATA_MEMORY_BYTES, MAX_JSONATA_MILLIS, MAX_SEQUENCE_ITEMS,
+};
+use crate::{Random, Timestamp};
+
+/// How often a function of ours may call back into an expression that calls it again.
+const MAX_REENTRY: usize = 8;
+
+/// Shorter strings cannot add up to much before the time runs out.
+const TRACKED_BYTES: usize = 512;
+
+/// A function of ours.
+#[derive(Debug)]
+pub(super) struct Function {
+    pub(super) name: &'static str,
+    /// How many arguments it takes, where `$map` and its kin offer more.
+    pub(super) arity: usize,
+    pub(super) apply: fn(&Invocation<'_>) -> HostFnResult,
+}
+
+/// One call of a [`Function`].
+pub(super) struct Invocation<'a> {
+    pub(super) session: &'a Rc<Session>,
+    pub(super) name: &'static str,
+    pub(super) args: &'a [JValue],
+    /// `$` where the call is made, which many functions take in place of a first argument.
+    pub(super) context: &'a JValue,
+}
+
+/// A function as one expression uses it.
+#[derive(Debug, Clone, Copy)]
+pub(super) struct Host {
+    pub(super) function: &'static Function,
+    /// Whether it is called by name, with `$` added as a last argument, or passed as a value.
+    pub(super) direct: bool,
+}
+
+impl Host {
+    pub(super) fn find(name: &str, direct: bool) -> Option<Self> {
+        let mut all = functions::FUNCTIONS.iter().chain(&guard::FUNCTIONS);
+        all.find(|function| function.name == name).map(|function| Self { function, direct })
+    }
+
+    /// The name that it has in the rewritten tree. The space keeps users from writing it.
+    pub(super) fn alias(self) -> String {
+        [self.function.name, if self.direct { " called" } else { " passed" }].concat()
+    }
+}
+
+/// Whether `name` is a function of JSONata's, of AWS's or of ours.
+pub(super) fn is_function(name: &str) -> bool {
+    let stub = |_: &[JValue]| Ok(JValue::Undefined);
+    Host::find(name, false).is_some() || Evaluator::new().register_fn(name, stub).is_err()
+}
+
+pub(super) fn failure(message: impl Into<String>) -> EvaluatorError {
+    EvaluatorError::EvaluationError(message.into())
+}
+
+pub(super) struct Session {
+    hosts: Arc<[Host]>,
+    pub(super) now: Timestamp,
+    pub(super) random: RefCell<Random>,
+    reentry: Cell<usize>,
+    /// Large strings that were made here. One that is held nowhere else no longer counts.
+    tracked: RefCell<Vec<Rc<str>>>,
+    tracked_bytes: Cell<usize>,
+}
+
+impl Session {
+    pub(super) fn new(hosts: Arc<[Host]>, now: Timestamp, random: Random) -> Rc<Self> {
+        let (reentry, tracked, tracked_bytes) = Default::default();
+        Rc::new(Self { hosts, now, random: random.into(), reentry, tracked, tracked_bytes })
+    }
+
+    pub(super) fn evaluate(
+        self: &Rc<Self>,
+        tree: &AstNode,
+        context: Context,
+        data: &JValue,
+    ) -> HostFnResult {
+        if self.reentry.get() > MAX_REENTRY {
+            return Err(failure(
+                "U1001: Stack overflow error: Check for non-terminating recursive function",
+            ));
+        }
+        let options = EvaluatorOptions {
+            timeout_ms: Some(MAX_JSONATA_MILLIS),
+            max_stack_depth: Some(MAX_JSONATA_DEPTH),
+            max_sequence_length: Some(MAX_SEQUENCE_ITEMS),
+            cancel: None,
+        };
+        let mut evaluator = Evaluator::with_options(context, options);
+        for &host in &*self.hosts {
+            let session = Rc::clone(self);
+            evaluator
+                .register_fn(host.alias(), move |args: &[JValue]| session.invoke(host, args))?;
+        }
+        self.reentry.update(|depth| depth + 1);
+        let outcome = evaluator.evaluate(tree, data);
+        self.reentry.update(|depth| depth - 1);
+        outcome
+    }
+
+    fn invoke(self: &Rc<Self>, Host { function, direct }: Host, args: &[JValue]) -> HostFnResult {
+        let (context, args) = match args.split_last() {
+            Some(split) if direct => split,
+            _ => (&JValue::Undefined, &args[..args.len().min(function.arity)]),
+        };
+        let result =
+            (function.apply)(&Invocation { session: self, name: function.name, args, context })?;
+        self.track(&result)?;
+        Ok(result)
+    }
+
+    /// Refuses a string that is too large alone, or together with the others that are still in use.
+    fn track(&self, result: &JValue) -> Result<(), EvaluatorError> {
+        let Some(text) = result
+            .as_rc_str()
+            .filter(|text| text.len() >= TRACKED_BYTES && Rc::strong_count(text) == 1)
+        else {
+            return Ok(());
+        };
+        bridge::check_size(text.len())?;
+        let mut tracked = self.tracked.borrow_mut();
+        tracked.push(Rc::clone(text));
+        self.tracked_bytes.update(|bytes| bytes + text.len());
+        if self.tracked_bytes.get() > 2 * MAX_JSONATA_MEMORY_BYTES {
+            tracked.retain(|text| Rc::strong_count(text) > 1);
+            self.tracked_bytes.set(tracked.iter().map(|text| text.len()).sum());
+            if self.tracked_bytes.get() > MAX_JSONATA_MEMORY_BYTES {
+                return Err(bridge::out_of_memory());
+            }
+        }
+        Ok(())
+    }
+}
+
+impl Invocation<'_> {
+    /// The argument at `position`, which is undefined if it was left out.
+    pub(super) fn arg(&self, position: usize) -> &JValue {
+        self.args.get(position).unwrap_or(&JValue::Undefined)
+    }
+
+    pub(super) fn mismatch(&self, position: usize) -> EvaluatorError {
+        failure(format!(
+            "T0410: Argument {} of function \"{}\" does not match function signature",
+            position + 1,
+            self.name
+        ))
+    }
+
+    pub(super) fn number(&self, position: usize) -> Result<f64, EvaluatorError> {
+        self.arg(position).as_f64().ok_or_else(|| self.mismatch(position))
+    }
+
+    pub(super) fn text(&self, position: usize) -> Result<&str, EvaluatorError> {
+        self.arg(position).as_str().ok_or_else(|| self.mismatch(position))
+    }
+
+    /// Hands the call to the library's function of the same name.
+    pub(super) fn delegate(&self) -> HostFnResult {
+        self.call(&JValue::builtin(self.name), self.args)
+    }
+
+    /// Calls a function value.
+    pub(super) fn call(&self, function: &JValue, args: &[JValue]) -> HostFnResult {
+        let mut context = Context::new();
+        let name = match function {
+            JValue::Builtin { name } => name.to_string(),
+            _ => {
+                context.bind("callee".to_owned(), function.clone());
+                "callee".to_owned()
+            }
+        };
+        let bind = |(position, arg): (usize, &JValue)| {
+            context.bind(position.to_string(), arg.clone());
+            AstNode::Variable(position.to_string())
+        };
+        let args = args.iter().enumerate().map(bind).collect();
+        self.session.evaluate(
+            &AstNode::Function { name, args, is_builtin: true },
+            context,
+            self.context,
+        )
+    }
+}

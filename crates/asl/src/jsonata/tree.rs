@@ -1,0 +1,139 @@
+//! Walks a syntax tree, and finds what AWS refuses in one.
+
+use std::collections::HashSet;
+
+use jsonata_core::ast::{AstNode, BinaryOp, Stage};
+use jsonata_core::value::with_stack;
+
+use super::Refusal;
+
+/// Visits each child, and says whether it is evaluated against the same context value as `node`.
+pub(super) fn for_each_child(node: &mut AstNode, visit: &mut dyn FnMut(&mut AstNode, bool)) {
+    with_stack(|| match node {
+        AstNode::Path { steps } => {
+            for (position, step) in steps.iter_mut().enumerate() {
+                visit(&mut step.node, position == 0);
+                for stage in &mut step.stages {
+                    if let Stage::Filter(filter) = stage {
+                        visit(filter, false);
+                    }
+                }
+            }
+        }
+        AstNode::Binary { lhs, rhs, .. } => {
+            visit(lhs, true);
+            visit(rhs, true);
+        }
+        AstNode::Unary { operand: child, .. }
+        | AstNode::Lambda { body: child, .. }
+        | AstNode::FunctionApplication(child) => {
+            visit(child, true);
+        }
+        AstNode::Function { args: items, .. }
+        | AstNode::Array(items)
+        | AstNode::ArrayGroup(items)
+        | AstNode::Block(items) => {
+            items.iter_mut().for_each(|item| visit(item, true));
+        }
+        AstNode::Call { procedure, args } => {
+            [&mut **procedure].into_iter().chain(args).for_each(|child| visit(child, true))
+        }
+        AstNode::Object(pairs) => pairs
+            .iter_mut()
+            .flat_map(|(key, value)| [key, value])
+            .for_each(|child| visit(child, true)),
+        AstNode::ObjectTransform { input, pattern } => {
+            visit(input, true);
+            pattern
+                .iter_mut()
+                .flat_map(|(key, value)| [key, value])
+                .for_each(|child| visit(child, false));
+        }
+        AstNode::Conditional { condition, then_branch, else_branch } => {
+            [condition, then_branch]
+                .into_iter()
+                .chain(else_branch)
+                .for_each(|child| visit(child, true));
+        }
+        AstNode::Sort { input, terms } => {
+            visit(input, true);
+            terms.iter_mut().for_each(|(term, _)| visit(term, false));
+        }
+        AstNode::Transform { location, update, delete } => {
+            [location, update].into_iter().chain(delete).for_each(|child| visit(child, false));
+        }
+        _ => {}
+    });
+}
+
+/// Facts about a whole expression.
+#[derive(Default)]
+pub(super) struct Survey {
+    /// The names that it binds anywhere.
+    pub(super) locals: HashSet<String>,
+    /// Whether `%` or `@` lets a path look back at what it has stepped through.
+    pub(super) looks_back: bool,
+    pub(super) has_lambda: bool,
+    /// How many arrays and objects it spells out.
+    pub(super) constructors: usize,
+    refusal: Option<Refusal>,
+}
+
+impl Survey {
+    pub(super) fn of(tree: &mut AstNode) -> Result<Self, Refusal> {
+        let mut survey = Self::default();
+        survey.visit(tree, true);
+        survey.refusal.take().map_or(Ok(survey), Err)
+    }
+
+    /// At the `top` there is no context value, since AWS passes data only in variables.
+    fn visit(&mut self, node: &mut AstNode, top: bool) {
+        match &*node {
+            AstNode::Name(name) if top => self.refuse_at_top(name),
+            AstNode::Variable(name) if top && name.is_empty() => self.refuse_at_top("$"),
+            AstNode::Wildcard if top => self.refuse_at_top("*"),
+            AstNode::Descendant if top => self.refuse_at_top("**"),
+            AstNode::ParentVariable(_) => {
+                self.refuse(Refusal::Unsupported("Reference to '$$' is not supported.".to_owned()))
+            }
+            AstNode::Binary { op: BinaryOp::Coalesce | BinaryOp::Default, .. } => {
+                self.refuse(Refusal::Syntax(
+                    "The operators ?? and ?: are not in JSONata 2.0.6".to_owned(),
+                ));
+            }
+            AstNode::Binary { op: BinaryOp::ColonEqual, lhs, .. } => {
+                if let AstNode::Variable(name) = &**lhs {
+                    self.locals.insert(name.clone());
+                }
+            }
+            AstNode::Lambda { params, .. } => {
+                self.has_lambda = true;
+                self.locals.extend(params.iter().cloned());
+            }
+            AstNode::Path { steps } => {
+                for step in steps {
+                    self.looks_back |= step.focus.is_some();
+                    self.locals.extend(step.focus.iter().chain(&step.index_var).cloned());
+                }
+            }
+            AstNode::Parent(_) => self.looks_back = true,
+            AstNode::Array(_) | AstNode::ArrayGroup(_) | AstNode::Object(_) => {
+                self.constructors += 1
+            }
+            _ => {}
+        }
+        // A function that is never called at the top may mention fields.
+        let top = top && !matches!(node, AstNode::Lambda { .. });
+        for_each_child(node, &mut |child, same_context| self.visit(child, top && same_context));
+    }
+
+    fn refuse_at_top(&mut self, reference: &str) {
+        self.refuse(Refusal::Unsupported(format!(
+            "Reference to '{reference}' at the top level is not supported."
+        )));
+    }
+
+    fn refuse(&mut self, refusal: Refusal) {
+        self.refusal.get_or_insert(refusal);
+    }
+}

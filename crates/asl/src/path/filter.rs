@@ -1,0 +1,242 @@
+//! The predicates in `[?(...)]`.
+
+use std::cmp::Ordering;
+
+use fancy_regex::Regex;
+
+use super::parse::{self, Context};
+use super::select::{Miss, Search};
+use super::{Path, Root, Segment};
+use crate::Value;
+use crate::cursor::{Cursor, Parsed, SyntaxError};
+use crate::limits::MAX_FILTER_DEPTH;
+
+/// The test in a path's `[?(...)]`.
+#[derive(Debug, Clone)]
+pub struct Filter(Test);
+
+#[derive(Debug, Clone)]
+enum Test {
+    Any(Vec<Test>),
+    All(Vec<Test>),
+    Not(Box<Test>),
+    Exists(Operand),
+    Compare(Operand, Operator, Operand),
+    Matches(Operand, Box<Regex>),
+}
+
+#[derive(Debug, Clone)]
+enum Operand {
+    Literal(Value),
+    /// A path from `@`.
+    Current(Vec<Segment>),
+    Rooted(Path),
+}
+
+type Operator = fn(Option<&Value>, Option<&Value>) -> bool;
+
+/// An operator that begins another comes after it.
+const OPERATORS: [(&str, Operator); 16] = [
+    ("===", |left, right| left == right),
+    ("!==", |left, right| left != right),
+    ("==", loosely_equal),
+    ("!=", |left, right| !loosely_equal(left, right)),
+    ("<=", |left, right| order(left, right).is_some_and(Ordering::is_le)),
+    (">=", |left, right| order(left, right).is_some_and(Ordering::is_ge)),
+    ("<", |left, right| order(left, right).is_some_and(Ordering::is_lt)),
+    (">", |left, right| order(left, right).is_some_and(Ordering::is_gt)),
+    ("in", is_in),
+    ("nin", |left, right| !is_in(left, right)),
+    ("subsetof", |left, right| {
+        items(left).is_some_and(|all| all.iter().all(|item| is_in(Some(item), right)))
+    }),
+    ("anyof", |left, right| {
+        items(left).is_some_and(|all| all.iter().any(|item| is_in(Some(item), right)))
+    }),
+    ("noneof", |left, right| {
+        items(left).is_some_and(|all| !all.iter().any(|item| is_in(Some(item), right)))
+    }),
+    ("size", |left, right| size(left).is_some_and(|size| right == Some(&size.into()))),
+    ("empty", |left, right| size(left).is_some_and(|size| right == Some(&(size == 0).into()))),
+    ("contains", |left, right| match (left, right) {
+        (Some(Value::String(text)), Some(Value::String(part))) => text.contains(part.as_str()),
+        _ => is_in(right, left),
+    }),
+];
+
+fn loosely_equal(left: Option<&Value>, right: Option<&Value>) -> bool {
+    match (left, right) {
+        (Some(number @ Value::Number(_)), Some(Value::String(text)))
+        | (Some(Value::String(text)), Some(number @ Value::Number(_))) => {
+            Value::parse(text).is_ok_and(|parsed| parsed == *number)
+        }
+        _ => left.is_some() && left == right,
+    }
+}
+
+fn order(left: Option<&Value>, right: Option<&Value>) -> Option<Ordering> {
+    match (left?, right?) {
+        (Value::Number(left), Value::Number(right)) => Some(left.cmp(right)),
+        (Value::String(left), Value::String(right)) => {
+            Some(left.encode_utf16().cmp(right.encode_utf16()))
+        }
+        _ => None,
+    }
+}
+
+fn items(value: Option<&Value>) -> Option<&[Value]> {
+    Some(value?.as_array()?)
+}
+
+fn is_in(value: Option<&Value>, list: Option<&Value>) -> bool {
+    items(list).is_some_and(|list| list.iter().any(|item| loosely_equal(value, Some(item))))
+}
+
+fn size(value: Option<&Value>) -> Option<usize> {
+    items(value).map(<[_]>::len).or_else(|| Some(value?.as_str()?.encode_utf16().count()))
+}
+
+impl Filter {
+    /// Reads what follows `[?`.
+    pub(super) fn read(cursor: &mut Cursor<'_>, depth: usize) -> Parsed<Self> {
+        cursor.require("(")?;
+        group(cursor, depth).map(Self)
+    }
+
+    pub(super) fn accepts(
+        &self,
+        candidate: &Value,
+        search: &mut Search<'_, '_>,
+    ) -> Result<bool, Miss> {
+        self.0.holds(candidate, search)
+    }
+}
+
+/// Reads what follows `(`, up to and including its `)`.
+fn group(cursor: &mut Cursor<'_>, depth: usize) -> Parsed<Test> {
+    if depth > MAX_FILTER_DEPTH {
+        return Err(SyntaxError(format!(
+            "the filter is nested more than {MAX_FILTER_DEPTH} levels deep"
+        )));
+    }
+    let mut alternatives = Vec::new();
+    loop {
+        let mut requirements = vec![term(cursor, depth)?];
+        while cursor.eat_spaced("&&") {
+            requirements.push(term(cursor, depth)?);
+        }
+        alternatives.push(Test::All(requirements));
+        if !cursor.eat_spaced("||") {
+            cursor.require(")")?;
+            return Ok(Test::Any(alternatives));
+        }
+    }
+}
+
+fn term(cursor: &mut Cursor<'_>, depth: usize) -> Parsed<Test> {
+    let negated = cursor.eat_spaced("!");
+    let test =
+        if cursor.eat_spaced("(") { group(cursor, depth + 1)? } else { comparison(cursor, depth)? };
+    Ok(if negated { Test::Not(Box::new(test)) } else { test })
+}
+
+fn comparison(cursor: &mut Cursor<'_>, depth: usize) -> Parsed<Test> {
+    let left = operand(cursor, depth)?;
+    if cursor.eat_spaced("=~") {
+        cursor.require("/")?;
+        let pattern = cursor.delimited('/')?;
+        let flags: String =
+            cursor.take_while(char::is_alphabetic).matches(['i', 'm', 's', 'x']).collect();
+        let regex = Regex::new(&format!(r"\A(?{flags}:{pattern})\z"))
+            .map_err(|error| SyntaxError(error.to_string()))?;
+        return Ok(Test::Matches(left, Box::new(regex)));
+    }
+    for (token, operator) in OPERATORS {
+        if cursor.eat(token) || cursor.eat(&token.to_uppercase()) {
+            return Ok(Test::Compare(left, operator, operand(cursor, depth)?));
+        }
+    }
+    match left {
+        Operand::Literal(_) => Err(cursor.expected("a comparison")),
+        path => Ok(Test::Exists(path)),
+    }
+}
+
+fn operand(cursor: &mut Cursor<'_>, depth: usize) -> Parsed<Operand> {
+    if cursor.eat_spaced("@") {
+        parse::segments(cursor, Context::Filter(depth)).map(Operand::Current)
+    } else if cursor.peek() == Some('$') {
+        Path::read(cursor, Context::Filter(depth)).map(Operand::Rooted)
+    } else if cursor.eat("[") {
+        let mut items = Vec::new();
+        if !cursor.eat_spaced("]") {
+            items = parse::list(cursor, literal)?;
+            cursor.require("]")?;
+        }
+        Ok(Operand::Literal(items.into()))
+    } else {
+        literal(cursor).map(Operand::Literal)
+    }
+}
+
+/// A bare word is taken as a string.
+fn literal(cursor: &mut Cursor<'_>) -> Parsed<Value> {
+    cursor.skip_space();
+    if matches!(cursor.peek(), Some('\'' | '"')) {
+        return parse::quoted(cursor).map(Value::from);
+    }
+    match cursor.scalar() {
+        Err("") => Err(cursor.expected("a value or a path")),
+        Err(word) => Ok(word.into()),
+        Ok(value) => Ok(value),
+    }
+}
+
+impl Test {
+    fn holds(&self, candidate: &Value, search: &mut Search<'_, '_>) -> Result<bool, Miss> {
+        search.visit(1)?;
+        Ok(match self {
+            Self::Any(tests) | Self::All(tests) => {
+                let decisive = matches!(self, Self::Any(_));
+                for test in tests {
+                    if test.holds(candidate, search)? == decisive {
+                        return Ok(decisive);
+                    }
+                }
+                !decisive
+            }
+            Self::Not(test) => !test.holds(candidate, search)?,
+            Self::Exists(operand) => operand.value(candidate, search)?.is_some(),
+            Self::Compare(left, operator, right) => operator(
+                left.value(candidate, search)?.as_ref(),
+                right.value(candidate, search)?.as_ref(),
+            ),
+            Self::Matches(operand, regex) => match operand.value(candidate, search)? {
+                Some(value) if value.depth() == 0 => {
+                    regex.is_match(value.to_text().as_str()).map_err(|_| Miss::TooLarge)?
+                }
+                _ => false,
+            },
+        })
+    }
+}
+
+impl Operand {
+    fn value(&self, candidate: &Value, search: &mut Search<'_, '_>) -> Result<Option<Value>, Miss> {
+        let found = match self {
+            Self::Literal(value) => Ok(value.clone()),
+            Self::Current(segments) => search.select(segments, candidate),
+            Self::Rooted(path) if path.root == Root::Data => {
+                search.select(&path.segments, search.root)
+            }
+            Self::Rooted(path) => path
+                .start(search.scope)
+                .ok_or(Miss::Variable)
+                .and_then(|start| search.select(&path.segments, &start)),
+        };
+        match found {
+            Err(Miss::TooLarge) => Err(Miss::TooLarge),
+            other => Ok(other.ok()),
+        }
+    }
+}
