@@ -21,3 +21,6 @@ pub const UNKNOWN_TYPE: &str = "Task.UnknownType";
 
 /// The worker shut down before the task ended. Retry it: another worker will take it.
 pub const WORKER_SHUTDOWN: &str = "Worker.Shutdown";
+
+/// The handler reported no progress for as long as its worker allows.
+pub const STALLED: &str = "Task.Stalled";

@@ -1,0 +1,77 @@
+//! An activity worker for AWS Step Functions and SWF that never drops a poll or a result.
+//!
+//! AWS hands a task out once, even to a poll whose client has hung up, so a worker that simply
+//! exits strands executions. This one takes a slot before it polls, waits out its open polls when
+//! told to stop, and keeps offering each result until AWS accepts it.
+//!
+//! ```no_run
+//! # #[cfg(feature = "sfn")] mod example {
+//! use stepwell_worker::{Activity, TaskError, Worker};
+//!
+//! async fn double(number: i64) -> Result<i64, TaskError> {
+//!     Ok(number * 2)
+//! }
+//!
+//! #[tokio::main]
+//! async fn main() -> Result<(), stepwell_worker::Error> {
+//!     let aws = stepwell_worker::load_aws_config().await;
+//!     let arn = "arn:aws:states:us-east-1:123456789012:activity:double";
+//!     Worker::new().concurrency(8).serve(Activity::new(&aws, arn, double)).run().await
+//! }
+//! # }
+//! ```
+//!
+//! | Feature | Adds |
+//! | --- | --- |
+//! | `sfn` | `Activity`, and `Callback` for `.waitForTaskToken` |
+//! | `swf` | `swf::TaskList` |
+//! | `command` | `Command`: any program as the handler (Unix) |
+//! | `ec2` | `Ec2`: drain on a Spot notice or an Auto Scaling termination |
+//! | `monitor` | health and Prometheus endpoints |
+//! | `logging` | `init_logging` |
+//! | `cli` | the `stepwell-worker` binary |
+
+mod aws;
+#[cfg(feature = "sfn")]
+mod callback;
+#[cfg(all(feature = "command", unix))]
+mod command;
+#[cfg(feature = "ec2")]
+mod ec2;
+mod error;
+mod heartbeat;
+#[cfg(feature = "logging")]
+mod logging;
+mod metrics;
+#[cfg(feature = "monitor")]
+mod monitor;
+mod retry;
+#[cfg(feature = "sfn")]
+mod sfn;
+mod shutdown;
+mod slot;
+pub mod source;
+#[cfg(feature = "swf")]
+pub mod swf;
+mod worker;
+
+pub use aws::load_aws_config;
+pub use aws_config::SdkConfig;
+#[cfg(feature = "sfn")]
+pub use callback::Callback;
+#[cfg(all(feature = "command", unix))]
+pub use command::Command;
+#[cfg(feature = "ec2")]
+pub use ec2::Ec2;
+pub use error::Error;
+pub use heartbeat::Heartbeat;
+#[cfg(feature = "logging")]
+pub use logging::{LogFormat, init_logging};
+#[cfg(feature = "sfn")]
+pub use sfn::Activity;
+pub use stepwell_task::{Context, Handler, TaskError, names};
+pub use worker::Worker;
+
+#[cfg(all(doctest, feature = "cli", feature = "swf"))]
+#[doc = include_str!("../../docs/worker.md")]
+struct Manual;

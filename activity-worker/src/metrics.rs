@@ -1,0 +1,92 @@
+//! What the worker counts, for each source.
+
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
+
+use crate::source::{Fault, FaultKind};
+
+#[derive(Default)]
+pub(crate) struct Counter(AtomicU64);
+
+impl Counter {
+    /// Returns the new total.
+    pub(crate) fn add(&self, amount: u64) -> u64 {
+        self.0.fetch_add(amount, Relaxed) + amount
+    }
+
+    /// Counts one for as long as the guard lives.
+    pub(crate) fn hold(&self) -> Held<'_> {
+        self.add(1);
+        Held(self)
+    }
+
+    pub(crate) fn get(&self) -> u64 {
+        self.0.load(Relaxed)
+    }
+}
+
+pub(crate) struct Held<'a>(&'a Counter);
+
+impl Drop for Held<'_> {
+    fn drop(&mut self) {
+        self.0.0.fetch_sub(1, Relaxed);
+    }
+}
+
+/// How one kind of call to the service is faring.
+#[derive(Default)]
+pub(crate) struct CallHealth {
+    pub(crate) faults: Counter,
+    pub(crate) failing: AtomicBool,
+}
+
+#[derive(Default)]
+pub(crate) struct Metrics {
+    pub(crate) source: String,
+    pub(crate) slots: usize,
+    pub(crate) open_polls: Counter,
+    pub(crate) in_hand: Counter,
+    pub(crate) started: Counter,
+    pub(crate) succeeded: Counter,
+    pub(crate) failed: Counter,
+    pub(crate) cancelled: Counter,
+    pub(crate) closed: Counter,
+    pub(crate) unreported: Counter,
+    pub(crate) busy_micros: Counter,
+    pub(crate) polls: CallHealth,
+    pub(crate) heartbeats: CallHealth,
+    pub(crate) reports: CallHealth,
+}
+
+impl Metrics {
+    /// Records a call's result. An outage is logged as it begins and ends, and at every hundredth
+    /// fault between, rather than once for each slot and attempt.
+    pub(crate) fn observe(&self, call: Call<'_>, fault: Option<&Fault>) {
+        let (name, health, token) = match call {
+            Call::Poll => ("poll", &self.polls, None),
+            Call::Heartbeat(token) => ("heartbeat", &self.heartbeats, Some(token)),
+            Call::Report(token) => ("report", &self.reports, Some(token)),
+        };
+        let (source, was_failing) = (&self.source, health.failing.swap(fault.is_some(), Relaxed));
+        match fault {
+            Some(fault) if health.faults.add(1).is_multiple_of(100) || !was_failing => {
+                // The service may quote the request back.
+                let why = match (fault.kind, token) {
+                    (FaultKind::Rejected, Some(_)) => "the service rejected the request".to_owned(),
+                    (_, Some(token)) => fault.message.replace(token, "[token]"),
+                    (_, None) => fault.message.clone(),
+                };
+                tracing::warn!(source, call = name, fault = why, "a call failed; retrying");
+            }
+            None if was_failing => tracing::info!(source, call = name, "calls succeed again"),
+            _ => {}
+        }
+    }
+}
+
+/// A kind of call, with the task's token if it has one.
+#[derive(Clone, Copy)]
+pub(crate) enum Call<'a> {
+    Poll,
+    Heartbeat(&'a str),
+    Report(&'a str),
+}

@@ -1,0 +1,250 @@
+//! A slot polls for a task, performs it, reports it, and only then polls again. A worker
+//! therefore never holds a task that it has no room to run.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::time::Duration;
+
+use stepwell_task::{Context, TaskError, names};
+use tokio::sync::{Semaphore, watch};
+use tokio::task::JoinSet;
+use tokio::time::{Instant, sleep, timeout};
+use tracing::Instrument;
+
+use crate::Error;
+use crate::heartbeat::{Progress, Standing, keep_alive};
+use crate::metrics::{Call, Metrics};
+use crate::retry::{Backoff, retry_while};
+use crate::shutdown::Phases;
+use crate::source::{Fault, FaultKind, Outcome, Task, TaskSource, Work};
+use crate::worker::Settings;
+
+/// Keeps a slot from spinning against an endpoint that answers empty polls at once.
+const SHORTEST_EMPTY_POLL: Duration = Duration::from_millis(200);
+
+/// What the slots of one source share.
+pub(crate) struct Lane<S> {
+    source: Arc<S>,
+    settings: Arc<Settings>,
+    phases: Phases,
+    metrics: Arc<Metrics>,
+    polls: Semaphore,
+    /// Until a poll has worked, a refusal is a set-up mistake. After that it is an outage.
+    has_polled: AtomicBool,
+}
+
+impl<S: TaskSource> Lane<S> {
+    pub(crate) fn new(
+        source: Arc<S>,
+        settings: Arc<Settings>,
+        phases: Phases,
+        metrics: Arc<Metrics>,
+    ) -> Self {
+        let polls = Semaphore::new(settings.max_polls.min(metrics.slots));
+        Self { source, settings, phases, metrics, polls, has_polled: AtomicBool::new(false) }
+    }
+
+    /// Runs one slot until the worker drains.
+    pub(crate) async fn run_slot(self: Arc<Self>) -> Result<(), Error> {
+        while let Some(task) = self.next_task().await? {
+            let (source, number) = (&self.metrics.source, self.metrics.started.add(1));
+            // Boxed so that an idle slot does not carry the space for a report.
+            Box::pin(self.perform(task).instrument(tracing::info_span!("task", source, number)))
+                .await;
+        }
+        Ok(())
+    }
+
+    async fn next_task(&self) -> Result<Option<Task<S::Output>>, Error> {
+        let draining = &self.phases.draining;
+        let _turn = draining.run_until_cancelled(self.polls.acquire()).await;
+        let mut backoff = Backoff::default();
+        while !draining.is_cancelled() {
+            let asked = Instant::now();
+            let open = self.metrics.open_polls.hold();
+            // Never raced against anything: AWS gives tasks to polls whose client has left.
+            let answer = Box::pin(self.source.poll(&self.settings.identity)).await;
+            drop(open);
+            let pause = match answer {
+                Ok(task) => {
+                    self.has_polled.store(true, Relaxed);
+                    self.metrics.observe(Call::Poll, None);
+                    if task.is_some() {
+                        return Ok(task);
+                    }
+                    backoff = Backoff::default();
+                    SHORTEST_EMPTY_POLL.saturating_sub(asked.elapsed())
+                }
+                Err(fault)
+                    if fault.kind == FaultKind::Transient || self.has_polled.load(Relaxed) =>
+                {
+                    self.metrics.observe(Call::Poll, Some(&fault));
+                    backoff.next_delay()
+                }
+                Err(fault) => {
+                    return Err(Error::Setup(format!(
+                        "cannot poll {}: {fault}",
+                        self.metrics.source
+                    )));
+                }
+            };
+            if !pause.is_zero() {
+                draining.run_until_cancelled(sleep(pause)).await;
+            }
+        }
+        Ok(None)
+    }
+
+    async fn perform(&self, Task { token, input, start }: Task<S::Output>) {
+        let (_in_hand, began) = (self.metrics.in_hand.hold(), Instant::now());
+        if self.settings.log_payloads {
+            tracing::info!(input, "task received");
+        }
+        let progress = Arc::new(Progress::new());
+        let sink = Arc::clone(&progress);
+        let context = Context::new().on_heartbeat(move |details| sink.record(details));
+        let (standing, watcher) = watch::channel(Standing::Wanted);
+
+        let finish = async {
+            let work = start(input, context.clone());
+            let outcome = self.supervise(work, &context, &progress, watcher).await;
+            progress.end();
+            match outcome {
+                Some(outcome) => self.deliver(&token, outcome).await,
+                None => self.note_closed(),
+            }
+        };
+        // Heartbeats go on through the report, so that a throttled result does not time out.
+        let heartbeats = async {
+            let observe =
+                |fault: Option<&Fault>| self.metrics.observe(Call::Heartbeat(&token), fault);
+            let policy = self.settings.heartbeat;
+            keep_alive(&*self.source, &token, policy, &progress, &standing, observe).await;
+            std::future::pending::<()>().await;
+        };
+        tokio::select! {
+            () = finish => {}
+            () = heartbeats => {}
+        }
+        self.metrics.busy_micros.add(began.elapsed().as_micros().try_into().unwrap_or_default());
+    }
+
+    /// Runs the handler until it ends or must be stopped. `None` means nobody awaits a report.
+    async fn supervise(
+        &self,
+        work: Work<S::Output>,
+        context: &Context,
+        progress: &Progress,
+        mut standing: watch::Receiver<Standing>,
+    ) -> Option<Outcome<S::Output>> {
+        let failed = |name, cause: &str| Some(Outcome::Failed(TaskError::new(name, cause)));
+        if self.phases.grace_over.is_cancelled() {
+            return failed(
+                names::WORKER_SHUTDOWN,
+                "the task arrived after the worker's grace period",
+            );
+        }
+        // In a tokio task of its own, so that a handler that hogs its thread leaves heartbeats
+        // running. Dropping the set aborts it.
+        let mut handler = JoinSet::new();
+        handler.spawn(work.in_current_span());
+        let outcome = tokio::select! {
+            biased;
+            Some(ended) = handler.join_next() => {
+                let result = ended.unwrap_or_else(|panic| Err(TaskError::new(names::PANICKED, panic)));
+                return Some(result.map_or_else(Outcome::Failed, Outcome::Succeeded));
+            }
+            Ok(now) = standing.wait_for(|now| *now != Standing::Wanted) => {
+                (*now == Standing::CancelRequested).then_some(Outcome::Cancelled)
+            }
+            () = self.phases.grace_over.cancelled() => {
+                failed(names::WORKER_SHUTDOWN, "the task outlasted the worker's grace period")
+            }
+            silence = progress.stalled(self.settings.heartbeat) => {
+                failed(names::STALLED, &format!("the handler reported no progress for {silence:?}"))
+            }
+        };
+        context.cancel();
+        if context.is_watched() {
+            // Whatever it returns now may be half done, so it is not reported.
+            let _ = timeout(self.settings.cleanup, handler.join_next()).await;
+        }
+        outcome
+    }
+
+    /// Offers the outcome until the service takes it, however long that is, unless the worker is
+    /// shutting down and the flush timeout runs out.
+    async fn deliver(&self, token: &str, mut outcome: Outcome<S::Output>) {
+        let attempts = async {
+            match self.offer(token, &outcome).await {
+                // A rejected report would leave the task open, so say why in one that is plain.
+                Err(fault) if fault.kind == FaultKind::Rejected => {
+                    let name = match &outcome {
+                        Outcome::Failed(error) => error.name(),
+                        _ => names::INVALID_OUTPUT,
+                    };
+                    let why = crate::source::truncate(&fault.message, 500);
+                    let cause = format!("the service rejected the report: {why}");
+                    outcome = Outcome::Failed(TaskError::new(name, cause));
+                    self.offer(token, &outcome).await
+                }
+                result => result,
+            }
+        };
+        let out_of_time = async {
+            self.phases.grace_over.cancelled().await;
+            sleep(self.settings.flush_timeout).await;
+        };
+        let result = tokio::select! {
+            biased;
+            result = attempts => result.map_err(|fault| fault.kind),
+            () = out_of_time => Err(FaultKind::Transient),
+        };
+        match result {
+            Ok(()) => self.note_reported(&outcome),
+            Err(FaultKind::Closed) => self.note_closed(),
+            Err(kind) => {
+                self.metrics.unreported.add(1);
+                tracing::error!(?kind, "gave up reporting the task");
+            }
+        }
+    }
+
+    async fn offer(&self, token: &str, outcome: &Outcome<S::Output>) -> Result<(), Fault> {
+        // A refusal is retried too: credentials get renewed and policies repaired.
+        let again = |fault: &Fault| {
+            let curable = matches!(fault.kind, FaultKind::Transient | FaultKind::Refused);
+            if curable {
+                self.metrics.observe(Call::Report(token), Some(fault));
+            }
+            curable
+        };
+        let result = retry_while(|| Box::pin(self.source.report(token, outcome)), again).await;
+        self.metrics.observe(Call::Report(token), None);
+        result
+    }
+
+    fn note_reported(&self, outcome: &Outcome<S::Output>) {
+        match outcome {
+            Outcome::Succeeded(_) => {
+                self.metrics.succeeded.add(1);
+                tracing::debug!("task succeeded");
+            }
+            Outcome::Failed(error) => {
+                self.metrics.failed.add(1);
+                // A cause often quotes the payload.
+                let cause = self.settings.log_payloads.then(|| error.cause());
+                tracing::warn!(error = error.name(), cause, "task failed");
+            }
+            Outcome::Cancelled => {
+                self.metrics.cancelled.add(1);
+                tracing::info!("task cancelled on request");
+            }
+        }
+    }
+
+    fn note_closed(&self) {
+        self.metrics.closed.add(1);
+        tracing::info!("the service has already closed the task");
+    }
+}

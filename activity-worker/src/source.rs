@@ -1,0 +1,137 @@
+//! Where tasks come from. Implement [`TaskSource`] to put another queue behind the worker's
+//! slots, heartbeats, retries and drain.
+
+use std::fmt;
+use std::pin::Pin;
+
+use stepwell_task::{Context, TaskError};
+
+pub use crate::retry::retry;
+
+/// A queue of tasks. Each method makes one attempt; the worker does the retrying.
+pub trait TaskSource: Send + Sync + 'static {
+    /// What a successful task reports.
+    type Output: Send + Sync + 'static;
+
+    /// The name in logs, metrics and errors.
+    fn name(&self) -> String;
+
+    /// Looks for set-up mistakes before any source is polled. Only [`FaultKind::Refused`] stops
+    /// the worker from starting.
+    fn check(&self) -> impl Future<Output = Result<(), Fault>> + Send;
+
+    /// One long poll, on behalf of the worker called `identity`. The worker never cancels it, so
+    /// it must end by itself.
+    fn poll(
+        &self,
+        identity: &str,
+    ) -> impl Future<Output = Result<Option<Task<Self::Output>>, Fault>> + Send;
+
+    /// Says that the task is alive, and learns whether it is still wanted.
+    fn heartbeat(
+        &self,
+        token: &str,
+        details: Option<&str>,
+    ) -> impl Future<Output = Result<Pulse, Fault>> + Send;
+
+    /// Closes the task.
+    fn report(
+        &self,
+        token: &str,
+        outcome: &Outcome<Self::Output>,
+    ) -> impl Future<Output = Result<(), Fault>> + Send;
+}
+
+pub(crate) type Work<Output> = Pin<Box<dyn Future<Output = Result<Output, TaskError>> + Send>>;
+
+/// A task that a poll has claimed, with the code that performs it.
+pub struct Task<Output> {
+    pub(crate) token: String,
+    pub(crate) input: String,
+    pub(crate) start: Box<dyn FnOnce(String, Context) -> Work<Output> + Send>,
+}
+
+impl<Output> Task<Output> {
+    /// A task that is performed by calling `perform` with `input`.
+    pub fn new<F, Fut>(token: String, input: String, perform: F) -> Self
+    where
+        F: FnOnce(String, Context) -> Fut + Send + 'static,
+        Fut: Future<Output = Result<Output, TaskError>> + Send + 'static,
+    {
+        Self { token, input, start: Box::new(|input, context| Box::pin(perform(input, context))) }
+    }
+}
+
+impl<Output> fmt::Debug for Task<Output> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        // The token is a credential and the input may be private.
+        f.debug_struct("Task").finish_non_exhaustive()
+    }
+}
+
+/// How a task ended.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Outcome<Output> {
+    /// The handler returned a result.
+    Succeeded(Output),
+    /// The handler failed, or the worker failed the task for it.
+    Failed(TaskError),
+    /// The handler was stopped because a heartbeat answered [`Pulse::CancelRequested`].
+    Cancelled,
+}
+
+/// The answer to a heartbeat.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Pulse {
+    /// Carry on.
+    Wanted,
+    /// Stop, and report [`Outcome::Cancelled`].
+    CancelRequested,
+}
+
+/// A call to the service that did not succeed.
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+#[error("{message}")]
+pub struct Fault {
+    /// What to do about it.
+    pub kind: FaultKind,
+    /// What happened, for people.
+    pub message: String,
+}
+
+/// What a [`Fault`] means for the caller.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum FaultKind {
+    /// Throttling, a server error or a network fault: try again.
+    Transient,
+    /// A name, a credential or a permission is wrong. Someone must fix it.
+    Refused,
+    /// What the call names is gone: the task has finished, timed out or been stopped.
+    Closed,
+    /// The service will never accept this request's content.
+    Rejected,
+}
+
+impl Fault {
+    /// A fault of the given kind.
+    pub fn new(kind: FaultKind, message: impl fmt::Display) -> Self {
+        Self { kind, message: message.to_string() }
+    }
+}
+
+/// The longest start of `text` within `limit` characters. AWS may count a character outside the
+/// basic plane as two, so this does.
+pub fn truncate(text: &str, limit: usize) -> &str {
+    let mut units = 0;
+    let mut characters = text.char_indices();
+    let excess = characters.find(|(_, character)| {
+        units += character.len_utf16();
+        units > limit
+    });
+    excess.map_or(text, |(end, _)| &text[..end])
+}
+
+/// A failure's name and cause, cut to the lengths that Step Functions and SWF both accept.
+pub fn within_limits(error: &TaskError) -> (&str, &str) {
+    (truncate(error.name(), 256), truncate(error.cause(), 32_768))
+}

@@ -1,0 +1,15 @@
+//! The worker's promises: in paused time against a scripted source, and through the real binary
+//! and SDK against a mock on loopback.
+
+#![allow(clippy::unwrap_used, reason = "a failed unwrap in a test helper fails the test")]
+
+#[cfg(unix)]
+mod binary;
+mod callback;
+#[cfg(unix)]
+mod command;
+#[cfg(unix)]
+mod ec2;
+mod mock;
+mod promises;
+mod scripted;
