@@ -1,8 +1,11 @@
 //! The Amazon States Language, without I/O: JSON values, expressions and definitions.
 
+mod compile;
 mod condition;
 mod cursor;
+mod diagnostic;
 mod digest;
+pub mod document;
 mod encoding;
 mod evaluation;
 mod expression;
@@ -16,13 +19,18 @@ mod suggest;
 mod timestamp;
 mod value;
 
+pub use compile::{
+    CompileOptions, Compiled, LONE_STATE_NAME, compile, compile_node, compile_state,
+};
 pub use condition::Condition;
 pub use cursor::SyntaxError;
+pub use diagnostic::{Diagnostic, Severity};
 pub use encoding::{DecodeError, decode_text};
 pub use evaluation::{Environment, EvalError, EvalErrorKind, Evaluated, Scope};
 pub use expression::Expression;
 pub use path::{Filter, Path, ResultPath, Root, Segment};
 pub use program::*;
 pub use random::Random;
+pub use suggest::nearest;
 pub use timestamp::Timestamp;
 pub use value::{Array, JsonError, Number, Object, Text, Value};

@@ -50,3 +50,9 @@ pub const MAX_RANGE_ITEMS: usize = 1000;
 
 /// AWS's limit on the input of the Base64 and hash intrinsic functions, in characters.
 pub const MAX_ENCODED_CHARS: usize = 10_000;
+
+/// The longest file that is read as a definition or a template.
+pub const MAX_DOCUMENT_BYTES: usize = 8 * MAX_DEFINITION_BYTES;
+
+/// How many faults of one definition are reported.
+pub const MAX_DIAGNOSTICS: usize = 500;

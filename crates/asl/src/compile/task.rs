@@ -1,0 +1,207 @@
+//! Task states: their resources, timeouts and parameters.
+
+use super::field::{Field, did_you_mean};
+use super::fields::{Fields, missing};
+use super::flow::Builder;
+use super::integrations::{self, Action};
+use super::state::MAX_SECONDS;
+use super::template::Sees;
+use crate::diagnostic::code;
+use crate::document::{Content, Node, substitute};
+use crate::{Expression, Integration, Pattern, Resource, Task};
+
+/// Takes a placeholder's place while an ARN is split, since a placeholder may hold colons.
+const HOLE: &str = "\u{fffd}";
+
+/// An ARN's service and resource.
+pub(super) fn arn_parts(arn: &str) -> Option<(String, String)> {
+    let arn = substitute(arn, |_| Some(HOLE));
+    match arn.splitn(6, ':').collect::<Vec<_>>()[..] {
+        ["arn", partition, service, _, _, resource] if !partition.is_empty() => {
+            Some((service.to_owned(), resource.to_owned()))
+        }
+        _ => None,
+    }
+}
+
+impl<'a> Builder<'a> {
+    pub(super) fn task(
+        &self,
+        fields: &mut Fields<'a>,
+        arguments: Option<&Field<'a>>,
+    ) -> Option<Task> {
+        let timeout_seconds = fields.integer_setting("TimeoutSecondsPath", 1..=MAX_SECONDS);
+        let heartbeat_seconds = fields.integer_setting("HeartbeatSecondsPath", 1..=MAX_SECONDS);
+        let fixed = |seconds: &Option<Expression>| seconds.as_ref()?.as_literal()?.as_i64();
+        if fixed(&heartbeat_seconds)
+            .zip(fixed(&timeout_seconds))
+            .is_some_and(|(heartbeat, timeout)| heartbeat >= timeout)
+        {
+            fields
+                .get("HeartbeatSeconds")?
+                .error("HeartbeatSeconds must be smaller than TimeoutSeconds");
+        }
+        let credentials = fields.get("Credentials").and_then(|field| {
+            check_parameters(&field, &["RoleArn"], Some(&[]));
+            field.payload(Sees::Input)
+        });
+        let field = fields.require("Resource")?;
+        let resource = resource(&field)?;
+        match &resource {
+            Resource::Activity if self.express => {
+                field.error("Express state machine does not support Activity ARN")
+            }
+            Resource::Integration(integration) => {
+                self.check_pattern(&field, integration.pattern, arguments);
+                check_integration(&fields.owner, &field, integration, arguments);
+            }
+            _ => {}
+        }
+        Some(Task {
+            arn: field.text()?.clone(),
+            resource,
+            timeout_seconds,
+            heartbeat_seconds,
+            credentials,
+        })
+    }
+
+    fn check_pattern(&self, resource: &Field<'_>, pattern: Pattern, arguments: Option<&Field<'_>>) {
+        match pattern {
+            Pattern::Sync | Pattern::SyncJson if self.express => {
+                resource
+                    .error("Express state machine does not support '.sync' service integration");
+            }
+            // The space at the end is AWS's.
+            Pattern::Callback if self.express => {
+                resource.error("Express state machine does not support '.waitForTaskToken' service integration ");
+            }
+            Pattern::Callback if !arguments.is_some_and(|field| may_hold_token(field.node)) => {
+                let hint = if resource.is_jsonata() {
+                    "pass `$states.context.Task.Token` in Arguments"
+                } else {
+                    "pass `$$.Task.Token` in Parameters"
+                };
+                let message = "The task token is not passed on, so nothing can complete this Task";
+                resource.report.advise(resource.warning(code::NO_TASK_TOKEN, message, hint));
+            }
+            _ => {}
+        }
+    }
+}
+
+fn may_hold_token(node: &Node) -> bool {
+    match &node.content {
+        Content::Array(items) => items.iter().any(may_hold_token),
+        Content::Object(members) => members.iter().any(|member| may_hold_token(&member.value)),
+        _ => node.as_text().is_some_and(|text| {
+            let mut uses = ["$$", "$states.context"]
+                .into_iter()
+                .flat_map(|context| text.split(context).skip(1));
+            uses.any(|after| !after.starts_with('.') || after.starts_with(".Task"))
+        }),
+    }
+}
+
+fn resource(field: &Field<'_>) -> Option<Resource> {
+    let arn = field.text()?;
+    let parts = arn_parts(arn).filter(|_| !(field.report.options.wire && arn.contains("${")));
+    let is_named = |resource: &str, prefix| {
+        resource.strip_prefix(prefix).is_some_and(|name: &str| !name.is_empty())
+    };
+    let known = parts.as_ref().and_then(|(service, resource)| match service.as_str() {
+        "lambda" if is_named(resource, "function:") => Some(Resource::Function),
+        "states" if is_named(resource, "activity:") => Some(Resource::Activity),
+        "states" if !resource.contains(HOLE) => integration(resource).map(Resource::Integration),
+        _ => None,
+    });
+    known.or_else(|| field.unfilled().map(|_| Resource::Unfilled)).or_else(|| match parts {
+        Some((service, _)) if service == "states" => field.refuse(not_recognized(arn), None),
+        _ => {
+            let hint = "use the ARN of a Lambda function or an activity, or an integration such as arn:aws:states:::lambda:invoke";
+            field.refuse("Value is not a valid resource ARN", Some(hint.to_owned()))
+        }
+    })
+}
+
+fn not_recognized(arn: &str) -> String {
+    format!(
+        "The resource provided {arn} is not recognized. The value is not a valid resource ARN, or the resource is not available in this region."
+    )
+}
+
+fn integration(resource: &str) -> Option<Integration> {
+    let mut patterns =
+        [Pattern::Sync, Pattern::SyncJson, Pattern::Callback, Pattern::RequestResponse].into_iter();
+    let (call, pattern) =
+        patterns.find_map(|pattern| Some((resource.strip_suffix(pattern.suffix())?, pattern)))?;
+    let sdk_call = call.strip_prefix("aws-sdk:");
+    let (service, action) = sdk_call.unwrap_or(call).split_once(':')?;
+    Some(Integration {
+        sdk: sdk_call.is_some(),
+        service: service.into(),
+        action: action.into(),
+        pattern,
+    })
+}
+
+fn check_integration(
+    state: &Field<'_>,
+    resource: &Field<'_>,
+    integration: &Integration,
+    arguments: Option<&Field<'_>>,
+) {
+    let arn = resource.node.as_text().map_or("", |arn| arn);
+    let action = match integrations::find(integration) {
+        Ok(action) => action,
+        Err(hint) => return resource.error_at(&resource.node.span, not_recognized(arn), hint),
+    };
+    match (arguments, action) {
+        (Some(arguments), Some(Action { required, optional, .. })) => {
+            check_parameters(arguments, required, optional.as_deref())
+        }
+        (Some(arguments), None) => check_parameters(arguments, &[], None),
+        (None, _) if state.is_jsonata() => {}
+        (None, _) => state.error(format!("Parameters field is required for resource ARN: {arn}")),
+    }
+}
+
+/// Checks the top-level keys of a call's parameters. Without a list of `optional` ones, any key in
+/// `PascalCase` will do.
+pub(super) fn check_parameters(
+    arguments: &Field<'_>,
+    required: &[&str],
+    optional: Option<&[&str]>,
+) {
+    if arguments.is_query() || arguments.unfilled().is_some() {
+        return;
+    }
+    let Some(members) = arguments.members() else { return };
+    let names: Vec<_> =
+        members.iter().map(|member| member.key.strip_suffix(".$").unwrap_or(member.key)).collect();
+    if names.iter().any(|name| name.contains("${")) {
+        return;
+    }
+    let mut meant = Vec::new();
+    for (member, name) in members.iter().zip(&names) {
+        let is_known = optional
+            .map_or(!name.starts_with(char::is_lowercase), |optional| optional.contains(name));
+        if !is_known && !required.contains(name) {
+            let likely = arguments
+                .report
+                .nearest(name, required.iter().chain(optional.unwrap_or_default()).copied());
+            let hint = did_you_mean(likely).or_else(|| {
+                optional.is_none().then(|| "parameters start with a capital letter".to_owned())
+            });
+            arguments.error_at(
+                &member.key_span,
+                format!("The field \"{name}\" is not supported by Step Functions"),
+                hint,
+            );
+            meant.extend(likely);
+        }
+    }
+    for name in required.iter().filter(|name| !names.contains(name) && !meant.contains(name)) {
+        arguments.error(missing(name));
+    }
+}

@@ -1,0 +1,130 @@
+//! Faults found in a definition, and how they are shown.
+
+use std::fmt;
+use std::ops::Range;
+
+use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
+
+/// The codes of diagnostics. All but the last group are AWS's own.
+pub(crate) mod code {
+    pub(crate) const DUPLICATE_LABEL_NAME: &str = "DUPLICATE_LABEL_NAME";
+    pub(crate) const DUPLICATE_STATE_NAME: &str = "DUPLICATE_STATE_NAME";
+    pub(crate) const DUPLICATE_VARIABLE_NAME: &str = "DUPLICATE_VARIABLE_NAME";
+    pub(crate) const INVALID_JSON: &str = "INVALID_JSON_DESCRIPTION";
+    pub(crate) const INVALID_JSONATA: &str = "INVALID_JSONATA_EXPRESSION";
+    pub(crate) const INVALID_LABEL_NAME: &str = "INVALID_LABEL_NAME";
+    pub(crate) const INVALID_STATE_NAME: &str = "INVALID_STATE_NAME";
+    pub(crate) const INVALID_VARIABLE_NAME: &str = "INVALID_VARIABLE_NAME";
+    pub(crate) const MISSING_DESCRIPTION: &str = "MISSING_DESCRIPTION";
+    pub(crate) const MISSING_END_STATE: &str = "MISSING_END_STATE";
+    pub(crate) const MISSING_TARGET: &str = "MISSING_TRANSITION_TARGET";
+    pub(crate) const NO_DOLLAR: &str = "NO_DOLLAR";
+    pub(crate) const NO_PATH: &str = "NO_PATH";
+    pub(crate) const PASS_RESULT_IS_STATIC: &str = "PASS_RESULT_IS_STATIC";
+    pub(crate) const SCHEMA: &str = "SCHEMA_VALIDATION_FAILED";
+    pub(crate) const UNSUPPORTED_JSONATA: &str = "UNSUPPORTED_JSONATA_EXPRESSION";
+
+    pub(crate) const DUPLICATE_KEY: &str = "DUPLICATE_KEY";
+    pub(crate) const INVALID_YAML: &str = "INVALID_YAML";
+    pub(crate) const NO_TASK_TOKEN: &str = "NO_TASK_TOKEN";
+    pub(crate) const NOT_AN_EXPRESSION: &str = "NOT_AN_EXPRESSION";
+    pub(crate) const UNFILLED_PLACEHOLDER: &str = "UNFILLED_PLACEHOLDER";
+}
+
+/// Whether a fault makes AWS refuse the definition.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Severity {
+    /// AWS refuses it.
+    Error,
+    /// AWS accepts it, but it is probably not what was meant.
+    Warning,
+}
+
+impl Severity {
+    /// `ERROR` or `WARNING`, as in the API.
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::Error => "ERROR",
+            Self::Warning => "WARNING",
+        }
+    }
+}
+
+/// One fault. It displays as an entry of AWS's `InvalidDefinition` message.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Diagnostic {
+    /// Whether it makes the definition invalid.
+    pub severity: Severity,
+    /// Its kind, such as `SCHEMA_VALIDATION_FAILED`.
+    pub code: &'static str,
+    /// What is wrong.
+    pub message: String,
+    /// Where it is in the definition, such as `/States/Ship/Next`. Empty where AWS gives no location.
+    pub location: String,
+    /// Its bytes in the source.
+    pub span: Range<usize>,
+    /// What to do about it.
+    pub hint: Option<String>,
+}
+
+impl Diagnostic {
+    /// An error located at `/`, without a hint.
+    pub fn error(code: &'static str, message: impl Into<String>, span: Range<usize>) -> Self {
+        Self {
+            severity: Severity::Error,
+            code,
+            message: message.into(),
+            location: "/".to_owned(),
+            span,
+            hint: None,
+        }
+    }
+
+    /// The same, with `hint` in place of its hint.
+    pub fn with_hint(self, hint: impl Into<Option<String>>) -> Self {
+        Self { hint: hint.into(), ..self }
+    }
+
+    /// Whether it makes the definition invalid.
+    pub fn is_error(&self) -> bool {
+        self.severity == Severity::Error
+    }
+
+    /// The line and the column, in characters, at which it starts. Both count from 1.
+    pub fn position(&self, source: &str) -> (usize, usize) {
+        let before = &source[..source.floor_char_boundary(self.span.start)];
+        let line = before.rsplit('\n').next().unwrap_or_default();
+        (before.matches('\n').count() + 1, line.chars().count() + 1)
+    }
+
+    /// Shows it as rustc would, with the first line of its span. `path` names the file of `source`.
+    pub fn render(&self, source: &str, path: &str, color: bool) -> String {
+        let start = source.floor_char_boundary(self.span.start);
+        let marked = &source[start..source.floor_char_boundary(self.span.end).max(start)];
+        let span = start..start + marked.lines().next().unwrap_or_default().trim_end().len();
+        let place = self.location.starts_with("/States").then(|| format!("at {}", self.location));
+        let level = if self.is_error() { Level::ERROR } else { Level::WARNING };
+        let title = self.message.lines().next().unwrap_or_default().trim_end();
+        let group = Group::with_title(level.primary_title(title).id(self.code))
+            .element(
+                Snippet::source(source)
+                    .path(path)
+                    .annotation(AnnotationKind::Primary.span(span).label(place)),
+            )
+            .elements(
+                self.hint
+                    .iter()
+                    .map(|hint| Level::HELP.message(hint.replace(char::is_control, " "))),
+            );
+        if color { Renderer::styled() } else { Renderer::plain() }.render(&[group])
+    }
+}
+
+impl fmt::Display for Diagnostic {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let location = if self.location.is_empty() { "null" } else { &self.location };
+        write!(f, "{}: {} at {location}", self.code, self.message)
+    }
+}
+
+impl std::error::Error for Diagnostic {}
