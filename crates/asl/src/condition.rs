@@ -55,7 +55,7 @@ impl Condition {
                 Rule::And(rules) | Rule::Or(rules) => pending.extend(rules.iter().rev()),
                 Rule::Not(rule) => pending.push(rule),
                 Rule::Data(variable, Test::Compare(_, _, operand)) => {
-                    expressions.extend([variable, operand])
+                    expressions.extend([variable, operand]);
                 }
                 Rule::Holds(expression) | Rule::Data(expression, _) => expressions.push(expression),
             }

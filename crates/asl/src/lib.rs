@@ -1,5 +1,10 @@
 //! The Amazon States Language, without I/O: JSON values, expressions and definitions.
 
+#![expect(
+    clippy::unnecessary_box_returns,
+    reason = "errors are boxed where they are made, to keep results small"
+)]
+
 mod compile;
 mod condition;
 mod cursor;

@@ -36,6 +36,9 @@ pub const MAX_JSONATA_DEPTH: usize = 99;
 /// The longest sequence that AWS lets JSONata build.
 pub const MAX_SEQUENCE_ITEMS: usize = 873_782;
 
+/// How many items the ranges of one JSONata evaluation may have, in all.
+pub const MAX_JSONATA_RANGE_ITEMS: usize = 8 * MAX_SEQUENCE_ITEMS;
+
 /// How many values one JSONPath may visit.
 pub const MAX_PATH_VISITS: usize = 10_000_000;
 

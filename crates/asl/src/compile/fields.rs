@@ -4,6 +4,9 @@ use super::field::{Field, did_you_mean};
 use crate::Language;
 use crate::document::Member;
 
+/// Nested states take large frames, so a deep definition moves to a new stack when less than this is left.
+const STACK_RESERVE: usize = 1024 * 1024;
+
 pub(super) struct Fields<'a> {
     pub(super) owner: Field<'a>,
     members: &'a [Member],
@@ -19,7 +22,7 @@ impl<'a> Field<'a> {
         let members = self.node.as_members().or_else(|| self.mistyped("OBJECT"))?;
         let mut fields =
             Fields { owner: self.clone(), members, allowed: Vec::new(), foreign: Vec::new() };
-        let outcome = read(&mut fields);
+        let outcome = stacker::maybe_grow(STACK_RESERVE, 4 * STACK_RESERVE, || read(&mut fields));
         fields.report_unknown();
         outcome
     }

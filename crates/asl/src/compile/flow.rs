@@ -157,7 +157,9 @@ impl<'a> Builder<'a> {
         } else {
             None
         };
-        fault.into_iter().for_each(|fault| state.report.add(fault));
+        if let Some(fault) = fault {
+            state.report.add(fault);
+        }
         let id = StateId(self.states.len());
         self.states.push(None);
         self.current.incomplete |= self.current.ids.insert(name, id).is_some();

@@ -99,7 +99,8 @@ impl<'a> Builder<'a> {
         };
         Some(Distributed {
             label,
-            reader: part("ItemReader").and_then(|field| field.object(reader)),
+            reader: part("ItemReader")
+                .and_then(|field| field.object(|fields| Some(reader(fields)))),
             batcher: part("ItemBatcher")
                 .and_then(|field| field.object(|fields| Some(batcher(fields)))),
             writer: part("ResultWriter")
@@ -171,7 +172,7 @@ fn s3_arguments(fields: &mut Fields<'_>, required: &[&str]) -> Option<Expression
     arguments.payload(Sees::Input)
 }
 
-fn reader(fields: &mut Fields<'_>) -> Option<ItemReader> {
+fn reader(fields: &mut Fields<'_>) -> ItemReader {
     fields.comment();
     let action = fields
         .require("Resource")
@@ -199,7 +200,7 @@ fn reader(fields: &mut Fields<'_>) -> Option<ItemReader> {
         Some("listObjectsV2") => ItemSource::Listing,
         _ => ItemSource::Object(format),
     };
-    Some(ItemReader { source, arguments, max_items })
+    ItemReader { source, arguments, max_items }
 }
 
 fn item_format(fields: &mut Fields<'_>, is_needed: bool) -> Option<ItemFormat> {

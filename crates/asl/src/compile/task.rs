@@ -49,7 +49,7 @@ impl<'a> Builder<'a> {
         let resource = resource(&field)?;
         match &resource {
             Resource::Activity if self.express => {
-                field.error("Express state machine does not support Activity ARN")
+                field.error("Express state machine does not support Activity ARN");
             }
             Resource::Integration(integration) => {
                 self.check_pattern(&field, integration.pattern, arguments);
@@ -158,7 +158,7 @@ fn check_integration(
     };
     match (arguments, action) {
         (Some(arguments), Some(Action { required, optional, .. })) => {
-            check_parameters(arguments, required, optional.as_deref())
+            check_parameters(arguments, required, optional.as_deref());
         }
         (Some(arguments), None) => check_parameters(arguments, &[], None),
         (None, _) if state.is_jsonata() => {}

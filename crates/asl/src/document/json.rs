@@ -107,7 +107,7 @@ fn convert(value: &ast::Value<'_>, source: &str, depth: usize) -> Read {
     Ok(Node::new(content, span))
 }
 
-/// The parser that keeps offsets lets odd spaces and control characters pass. AWS does not.
+/// The parser that keeps offsets lets odd spaces pass. AWS does not.
 fn check_strictly(json: &str) -> Result<(), Box<Diagnostic>> {
     let Err(error) = serde_json::from_str::<serde::de::IgnoredAny>(json) else {
         return Ok(());
@@ -117,7 +117,7 @@ fn check_strictly(json: &str) -> Result<(), Box<Diagnostic>> {
     let at = json.floor_char_boundary((line_start + error.column()).saturating_sub(1));
     let message = error.to_string();
     let message = message.split(" at line ").next().unwrap_or_default();
-    let hint = r"between values JSON allows only plain spaces, tabs and line breaks; inside a string, write \n or \t";
+    let hint = "between values, JSON allows only plain spaces, tabs and line breaks";
     Err(Diagnostic::error(INVALID_JSON, message, at..json.ceil_char_boundary(at + 1))
         .with_hint(hint.to_owned())
         .into())
@@ -145,6 +145,9 @@ fn explain(error: &ParseError, source: &str) -> Box<Diagnostic> {
             Some("JSON's keys and strings take double quotes")
         }
         ParseErrorKind::ExpectedComma => Some("a comma is missing here"),
+        ParseErrorKind::String(_) if rest.starts_with(char::is_control) => {
+            Some(r"close the string on this line, or write \n or \t")
+        }
         _ if rest.starts_with('%') => Some("put the whole {% ... %} expression in double quotes"),
         _ => None,
     };

@@ -14,7 +14,7 @@ use crate::{Diagnostic, Text, Value};
 /// A value in a document.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Node {
-    /// Its bytes in the source.
+    /// Its bytes in the source, with its tag.
     pub span: Range<usize>,
     /// Its YAML tag without the `!`, such as `Sub`.
     pub tag: Option<Text>,

@@ -117,7 +117,9 @@ impl Expression {
         match &self.form {
             Form::Array(items) => items.iter().for_each(|item| item.for_each_leaf(visit)),
             Form::Object(members) => {
-                members.iter().for_each(|(_, member)| member.for_each_leaf(visit))
+                for (_, member) in members {
+                    member.for_each_leaf(visit);
+                }
             }
             _ => visit(self),
         }

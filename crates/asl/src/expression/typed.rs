@@ -5,7 +5,7 @@ use std::ops::RangeInclusive;
 
 use super::{Expression, Form};
 use crate::path::{Miss, conflict};
-use crate::{EvalError, Evaluated, Language, Path, Scope, Text, Timestamp, Value};
+use crate::{EvalError, Evaluated, Language, Number, Path, Scope, Text, Timestamp, Value};
 
 const TIMESTAMP_FORMAT: &str = "ISO-8601 extended offset date-time format string";
 
@@ -17,7 +17,7 @@ impl Expression {
         range: RangeInclusive<i64>,
     ) -> Evaluated<i64> {
         let value = self.evaluate_setting(scope)?;
-        let integer = self.numeric(&value).and_then(|number| number.as_i64());
+        let integer = self.numeric(&value).and_then(Number::as_i64);
         if let Some(path) = self.wait_path() {
             let fault = match integer {
                 None => Some("cannot be parsed as a long value"),
@@ -132,7 +132,7 @@ impl Expression {
     }
 
     /// What a path finds is read as text, so `"5"` serves for 5.
-    fn numeric(&self, value: &Value) -> Option<crate::Number> {
+    fn numeric(&self, value: &Value) -> Option<Number> {
         match value {
             Value::String(text) if self.language == Language::JsonPath => {
                 Value::parse(text).ok()?.as_number()

@@ -146,7 +146,7 @@ fn format(template: &str, values: &[Value]) -> Outcome {
         match next {
             '\\' => out.push(chars.next_if(|escaped| ESCAPABLE.contains(escaped)).unwrap_or(next)),
             '{' if chars.next_if_eq(&'}').is_some() => {
-                write_as_java(values.next().ok_or(MISMATCH)?, &mut out)
+                write_as_java(values.next().ok_or(MISMATCH)?, &mut out);
             }
             _ => out.push(next),
         }

@@ -17,13 +17,17 @@ pub(super) const CONCATENATE: &str = "&";
 /// Passes its argument on if it is within the limits of size and depth.
 pub(super) const BOUNDED: &str = "[]";
 
+/// Counts the items that `..` made.
+pub(super) const RANGE: &str = "..";
+
 /// For a function whose result is at most a few times the size of its argument, the session's
 /// check of every result is enough.
 const fn tracked(name: &'static str, arity: usize) -> Function {
     Function { name, arity, apply: |call| call.delegate() }
 }
 
-pub(super) static FUNCTIONS: [Function; 16] = [
+pub(super) static FUNCTIONS: [Function; 17] = [
+    Function { name: RANGE, arity: 1, apply: |call| call.session.count_range(call.arg(0).clone()) },
     Function { name: CONCATENATE, arity: 2, apply: concatenate },
     Function {
         name: BOUNDED,
@@ -94,7 +98,7 @@ fn distinct(call: &Invocation<'_>) -> HostFnResult {
     };
     measure(whole)?;
     let (mut seen, mut kept) = (HashSet::new(), Vec::new());
-    for item in items.iter() {
+    for item in items {
         if bridge::export(item)?.is_none_or(|value| seen.insert(value)) {
             kept.push(item.clone());
         }

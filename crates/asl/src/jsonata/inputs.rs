@@ -34,7 +34,9 @@ impl Inputs {
         root.gather(tree);
         let mut needs = root.fields;
         needs.remove("");
-        needs.values_mut().for_each(|need| need.whole |= survey.looks_back);
+        for need in needs.values_mut() {
+            need.whole |= survey.looks_back;
+        }
         let is_free = |name: &&Text| {
             **name != STATES
                 && !survey.locals.contains(name.as_str())
@@ -115,7 +117,7 @@ fn leading_names(steps: &[PathStep]) -> Vec<Text> {
     for step in steps {
         match (&step.node, names.is_empty()) {
             (AstNode::Variable(name), true) | (AstNode::Name(name), false) => {
-                names.push(name.into())
+                names.push(name.into());
             }
             _ => break,
         }

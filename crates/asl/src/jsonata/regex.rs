@@ -50,7 +50,7 @@ pub(super) fn translate(pattern: &str) -> String {
             ("[" | "&" | "~", true) => out.extend(['\\', next]),
             ("-", true) if after_set || before_set => out.push_str(r"\-"),
             ("{", false) if !rest.starts_with(|digit: char| digit.is_ascii_digit()) => {
-                out.push_str(r"\{")
+                out.push_str(r"\{");
             }
             _ => out.push_str(token),
         }
@@ -143,20 +143,22 @@ impl<'a> Search<'a> {
     }
 }
 
-/// Describes matches in order as JSONata does, counting positions in UTF-16 units.
-fn describer<'a>(text: &'a str, position_key: &'a str) -> impl FnMut(&Found<'_>) -> JValue + 'a {
+/// Describes matches in order as JSONata does, counting positions in UTF-16 units. `keys` name the
+/// start and, if there is a second, the end.
+fn describer<'a>(text: &'a str, keys: &'a [&str]) -> impl FnMut(&Found<'_>) -> JValue + 'a {
     let (mut bytes, mut units) = (0, 0);
     move |found| {
         units += text[bytes..found.start].encode_utf16().count();
         bytes = found.start;
+        let positions = [units, units + found.text.encode_utf16().count()]
+            .map(|at| JValue::Number(Number::from(at).as_f64()));
         let groups =
             found.groups.iter().map(|group| group.map_or(JValue::Undefined, JValue::string));
-        let members = [
-            ("match", JValue::string(found.text)),
-            (position_key, JValue::Number(Number::from(units).as_f64())),
-            ("groups", JValue::array(groups.collect())),
-        ];
-        JValue::object(members.into_iter().map(|(key, value)| (key.to_owned(), value)).collect())
+        let members = [("match", JValue::string(found.text))]
+            .into_iter()
+            .chain(keys.iter().copied().zip(positions))
+            .chain([("groups", JValue::array(groups.collect()))]);
+        JValue::object(members.map(|(key, value)| (key.to_owned(), value)).collect())
     }
 }
 
@@ -175,8 +177,10 @@ pub(super) fn matches(call: &Invocation<'_>) -> HostFnResult {
     else {
         return call.delegate();
     };
-    Ok(JValue::sequence(search.find(limit)?.iter().map(describer(search.text, "index")).collect())
-        .unwrap_sequence())
+    Ok(JValue::sequence(
+        search.find(limit)?.iter().map(describer(search.text, &["index"])).collect(),
+    )
+    .unwrap_sequence())
 }
 
 pub(super) fn split(call: &Invocation<'_>) -> HostFnResult {
@@ -210,7 +214,7 @@ pub(super) fn replace(call: &Invocation<'_>) -> HostFnResult {
         return call.delegate();
     };
     let (mut out, mut from) = (String::new(), 0);
-    let mut describe = describer(search.text, "start");
+    let mut describe = describer(search.text, &["start", "end"]);
     for found in search.find(limit)? {
         out.push_str(&search.text[from..found.start]);
         match &search.rest[0] {

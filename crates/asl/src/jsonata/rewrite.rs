@@ -5,7 +5,7 @@
 
 use jsonata_core::ast::{AstNode, BinaryOp};
 
-use super::guard::{BOUNDED, CONCATENATE};
+use super::guard::{BOUNDED, CONCATENATE, RANGE};
 use super::regex;
 use super::session::Host;
 use super::tree::{Survey, for_each_child};
@@ -49,9 +49,14 @@ impl Rewriter<'_> {
             AstNode::Binary { op: BinaryOp::Concatenate, lhs, rhs } => {
                 *node = self.call(CONCATENATE, vec![take(lhs), take(rhs)]);
             }
+            AstNode::Binary { op: BinaryOp::Range, .. } => {
+                *node = self.call(RANGE, vec![take(node)])
+            }
             AstNode::Regex { pattern, .. } => *pattern = regex::translate(pattern),
             AstNode::Array(items) | AstNode::ArrayGroup(items) => {
-                items.iter_mut().for_each(|item| self.bound(item))
+                for item in items {
+                    self.bound(item);
+                }
             }
             AstNode::Object(pairs) => pairs.iter_mut().for_each(|(_, value)| self.bound(value)),
             AstNode::Variable(name) if !self.survey.locals.contains(name) => {

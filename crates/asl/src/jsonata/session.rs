@@ -10,7 +10,8 @@ use jsonata_core::value::JValue;
 
 use super::{bridge, functions, guard};
 use crate::limits::{
-    MAX_JSONATA_DEPTH, MAX_JSONATA_MEMORY_BYTES, MAX_JSONATA_MILLIS, MAX_SEQUENCE_ITEMS,
+    MAX_JSONATA_DEPTH, MAX_JSONATA_MEMORY_BYTES, MAX_JSONATA_MILLIS, MAX_JSONATA_RANGE_ITEMS,
+    MAX_SEQUENCE_ITEMS,
 };
 use crate::{Random, Timestamp};
 
@@ -76,12 +77,22 @@ pub(super) struct Session {
     /// Large strings that were made here. One that is held nowhere else no longer counts.
     tracked: RefCell<Vec<Rc<str>>>,
     tracked_bytes: Cell<usize>,
+    /// The items of all the ranges made so far. The library does not tell when an array is freed.
+    range_items: Cell<usize>,
 }
 
 impl Session {
     pub(super) fn new(hosts: Arc<[Host]>, now: Timestamp, random: Random) -> Rc<Self> {
-        let (reentry, tracked, tracked_bytes) = Default::default();
-        Rc::new(Self { hosts, now, random: random.into(), reentry, tracked, tracked_bytes })
+        let (reentry, tracked, tracked_bytes, range_items) = Default::default();
+        Rc::new(Self {
+            hosts,
+            now,
+            random: random.into(),
+            reentry,
+            tracked,
+            tracked_bytes,
+            range_items,
+        })
     }
 
     pub(super) fn evaluate(
@@ -122,6 +133,16 @@ impl Session {
             (function.apply)(&Invocation { session: self, name: function.name, args, context })?;
         self.track(&result)?;
         Ok(result)
+    }
+
+    /// Passes on an array made from next to nothing, unless there have been too many.
+    pub(super) fn count_range(&self, range: JValue) -> HostFnResult {
+        self.range_items.update(|items| items + range.as_array().map_or(0, Vec::len));
+        if self.range_items.get() > MAX_JSONATA_RANGE_ITEMS {
+            Err(bridge::out_of_memory())
+        } else {
+            Ok(range)
+        }
     }
 
     /// Refuses a string that is too large alone, or together with the others that are still in use.
@@ -177,12 +198,11 @@ impl Invocation<'_> {
     /// Calls a function value.
     pub(super) fn call(&self, function: &JValue, args: &[JValue]) -> HostFnResult {
         let mut context = Context::new();
-        let name = match function {
-            JValue::Builtin { name } => name.to_string(),
-            _ => {
-                context.bind("callee".to_owned(), function.clone());
-                "callee".to_owned()
-            }
+        let name = if let JValue::Builtin { name } = function {
+            name.to_string()
+        } else {
+            context.bind("callee".to_owned(), function.clone());
+            "callee".to_owned()
         };
         let bind = |(position, arg): (usize, &JValue)| {
             context.bind(position.to_string(), arg.clone());

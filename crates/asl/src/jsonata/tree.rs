@@ -33,10 +33,12 @@ pub(super) fn for_each_child(node: &mut AstNode, visit: &mut dyn FnMut(&mut AstN
         | AstNode::Array(items)
         | AstNode::ArrayGroup(items)
         | AstNode::Block(items) => {
-            items.iter_mut().for_each(|item| visit(item, true));
+            for item in items {
+                visit(item, true);
+            }
         }
         AstNode::Call { procedure, args } => {
-            [&mut **procedure].into_iter().chain(args).for_each(|child| visit(child, true))
+            [&mut **procedure].into_iter().chain(args).for_each(|child| visit(child, true));
         }
         AstNode::Object(pairs) => pairs
             .iter_mut()
@@ -57,7 +59,9 @@ pub(super) fn for_each_child(node: &mut AstNode, visit: &mut dyn FnMut(&mut AstN
         }
         AstNode::Sort { input, terms } => {
             visit(input, true);
-            terms.iter_mut().for_each(|(term, _)| visit(term, false));
+            for (term, _) in terms {
+                visit(term, false);
+            }
         }
         AstNode::Transform { location, update, delete } => {
             [location, update].into_iter().chain(delete).for_each(|child| visit(child, false));
@@ -94,7 +98,7 @@ impl Survey {
             AstNode::Wildcard if top => self.refuse_at_top("*"),
             AstNode::Descendant if top => self.refuse_at_top("**"),
             AstNode::ParentVariable(_) => {
-                self.refuse(Refusal::Unsupported("Reference to '$$' is not supported.".to_owned()))
+                self.refuse(Refusal::Unsupported("Reference to '$$' is not supported.".to_owned()));
             }
             AstNode::Binary { op: BinaryOp::Coalesce | BinaryOp::Default, .. } => {
                 self.refuse(Refusal::Syntax(
@@ -118,7 +122,7 @@ impl Survey {
             }
             AstNode::Parent(_) => self.looks_back = true,
             AstNode::Array(_) | AstNode::ArrayGroup(_) | AstNode::Object(_) => {
-                self.constructors += 1
+                self.constructors += 1;
             }
             _ => {}
         }

@@ -136,7 +136,7 @@ impl Search<'_, '_> {
         match (segment, value) {
             (Segment::Field(name), _) => out.extend(value.get(name)),
             (Segment::Fields(names), _) => {
-                out.extend(names.iter().filter_map(|name| value.get(name)))
+                out.extend(names.iter().filter_map(|name| value.get(name)));
             }
             (Segment::Index(index), Value::Array(items)) => out.extend(item(items, *index)),
             (Segment::Indexes(indexes), Value::Array(items)) => {

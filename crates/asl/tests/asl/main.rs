@@ -1,0 +1,12 @@
+//! The language, through the crate's public API.
+
+mod choice;
+mod definitions;
+mod documents;
+mod intrinsics;
+mod jsonata;
+mod paths;
+mod properties;
+mod settings;
+mod support;
+mod values;
