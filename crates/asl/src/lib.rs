@@ -20,6 +20,7 @@ pub mod limits;
 mod path;
 mod program;
 mod random;
+mod regex_cache;
 mod suggest;
 mod timestamp;
 mod value;

@@ -58,4 +58,4 @@ pub const MAX_ENCODED_CHARS: usize = 10_000;
 pub const MAX_DOCUMENT_BYTES: usize = 8 * MAX_DEFINITION_BYTES;
 
 /// How many faults of one definition are reported.
-pub const MAX_DIAGNOSTICS: usize = 500;
+pub const MAX_DIAGNOSTICS: usize = 200;

@@ -128,6 +128,7 @@ fn millis(call: &Invocation<'_>) -> JValue {
 }
 
 fn format_now(call: &Invocation<'_>, picture_and_zone: &[JValue]) -> HostFnResult {
+    super::guard::check_widths(picture_and_zone)?;
     call.call(&JValue::builtin("fromMillis"), &[&[millis(call)], picture_and_zone].concat())
 }
 

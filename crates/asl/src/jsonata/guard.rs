@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use jsonata_core::evaluator::HostFnResult;
+use jsonata_core::evaluator::{EvaluatorError, HostFnResult};
 use jsonata_core::functions::string::string;
 use jsonata_core::value::JValue;
 
@@ -26,7 +26,7 @@ const fn tracked(name: &'static str, arity: usize) -> Function {
     Function { name, arity, apply: |call| call.delegate() }
 }
 
-pub(super) static FUNCTIONS: [Function; 17] = [
+pub(super) static FUNCTIONS: [Function; 19] = [
     Function { name: RANGE, arity: 1, apply: |call| call.session.count_range(call.arg(0).clone()) },
     Function { name: CONCATENATE, arity: 2, apply: concatenate },
     Function {
@@ -38,6 +38,12 @@ pub(super) static FUNCTIONS: [Function; 17] = [
     Function { name: "pad", arity: 3, apply: pad },
     Function { name: "join", arity: 2, apply: join },
     Function { name: "distinct", arity: 1, apply: distinct },
+    Function { name: "formatInteger", arity: 2, apply: format_integer },
+    Function {
+        name: "fromMillis",
+        arity: 3,
+        apply: |call| check_widths(call.args).and_then(|()| call.delegate()),
+    },
     Function { name: "contains", arity: 2, apply: regex::contains },
     Function { name: "split", arity: 3, apply: regex::split },
     Function { name: "match", arity: 3, apply: regex::matches },
@@ -73,12 +79,31 @@ fn stringify(call: &Invocation<'_>) -> HostFnResult {
     call.delegate()
 }
 
+fn check_length(length: f64) -> Result<(), EvaluatorError> {
+    let length = Number::from_f64(length.abs().floor()).and_then(Number::as_i64);
+    check_size(length.and_then(|length| length.try_into().ok()).unwrap_or(usize::MAX))
+}
+
 fn pad(call: &Invocation<'_>) -> HostFnResult {
-    if let Some(width) = call.args.iter().find_map(JValue::as_f64) {
-        let width = Number::from_f64(width.abs().floor()).and_then(Number::as_i64);
-        check_size(width.and_then(|width| width.try_into().ok()).unwrap_or(usize::MAX))?;
+    call.args.iter().filter_map(JValue::as_f64).try_for_each(check_length)?;
+    call.delegate()
+}
+
+/// A Roman numeral has a letter for every thousand.
+fn format_integer(call: &Invocation<'_>) -> HostFnResult {
+    if call.args.iter().filter_map(JValue::as_str).any(|picture| picture.starts_with(['I', 'i'])) {
+        check_length(call.arg(0).as_f64().or(call.context.as_f64()).unwrap_or_default() / 1000.0)?;
     }
     call.delegate()
+}
+
+/// A marker in a date's picture, such as `[Y,4]`, is padded to the width after its comma.
+pub(super) fn check_widths(args: &[JValue]) -> Result<(), EvaluatorError> {
+    let markers = args.iter().filter_map(JValue::as_str).flat_map(|picture| picture.split('['));
+    let widths = markers.filter_map(|marker| {
+        marker.split_once(']')?.0.rsplit_once(',')?.1.split('-').next()?.trim().parse::<f64>().ok()
+    });
+    check_length(widths.map(f64::abs).sum())
 }
 
 fn join(call: &Invocation<'_>) -> HostFnResult {
@@ -103,9 +128,5 @@ fn distinct(call: &Invocation<'_>) -> HostFnResult {
             kept.push(item.clone());
         }
     }
-    Ok(if items.sequence && items.len() > 1 {
-        JValue::sequence(kept).unwrap_sequence()
-    } else {
-        JValue::array(kept)
-    })
+    Ok(if items.sequence && items.len() > 1 { JValue::sequence(kept) } else { JValue::array(kept) })
 }

@@ -1,7 +1,5 @@
 //! JavaScript's regular expressions, with the look-around and back-references that the library lacks.
 
-use std::cell::RefCell;
-use std::collections::HashMap;
 use std::rc::Rc;
 
 use fancy_regex::Regex;
@@ -12,13 +10,6 @@ use super::bridge::{check_size, out_of_memory};
 use super::session::{Invocation, failure};
 use crate::Number;
 use crate::limits::MAX_SEQUENCE_ITEMS;
-
-/// Compiling costs far more than matching, so each thread keeps up to this many patterns.
-const CACHED_PATTERNS: usize = 64;
-
-thread_local! {
-    static COMPILED: RefCell<HashMap<String, Rc<Regex>>> = RefCell::default();
-}
 
 /// Rewrites a JavaScript pattern where Rust's syntax differs: `\d` and `\w` are ASCII, and more
 /// punctuation is literal.
@@ -61,17 +52,7 @@ pub(super) fn translate(pattern: &str) -> String {
 
 fn compile(pattern: &str, flags: &str) -> Result<Rc<Regex>, EvaluatorError> {
     let source = format!("(?{}:{pattern})", flags.matches(['i', 'm']).collect::<String>());
-    COMPILED.with_borrow_mut(|compiled| {
-        if let Some(regex) = compiled.get(&source) {
-            return Ok(Rc::clone(regex));
-        }
-        let regex = Rc::new(Regex::new(&source).map_err(invalid)?);
-        if compiled.len() >= CACHED_PATTERNS {
-            compiled.clear();
-        }
-        compiled.insert(source, Rc::clone(&regex));
-        Ok(regex)
-    })
+    crate::regex_cache::compiled(&source).map_err(invalid)
 }
 
 fn invalid(error: impl std::fmt::Display) -> EvaluatorError {
@@ -179,8 +160,7 @@ pub(super) fn matches(call: &Invocation<'_>) -> HostFnResult {
     };
     Ok(JValue::sequence(
         search.find(limit)?.iter().map(describer(search.text, &["index"])).collect(),
-    )
-    .unwrap_sequence())
+    ))
 }
 
 pub(super) fn split(call: &Invocation<'_>) -> HostFnResult {

@@ -50,7 +50,10 @@ impl Rewriter<'_> {
                 *node = self.call(CONCATENATE, vec![take(lhs), take(rhs)]);
             }
             AstNode::Binary { op: BinaryOp::Range, .. } => {
-                *node = self.call(RANGE, vec![take(node)])
+                *node = self.call(RANGE, vec![take(node)]);
+            }
+            AstNode::Lambda { params, body, .. } if self.survey.lambdas > 1 => {
+                self.bound_captured(body, params)
             }
             AstNode::Regex { pattern, .. } => *pattern = regex::translate(pattern),
             AstNode::Array(items) | AstNode::ArrayGroup(items) => {
@@ -58,7 +61,11 @@ impl Rewriter<'_> {
                     self.bound(item);
                 }
             }
-            AstNode::Object(pairs) => pairs.iter_mut().for_each(|(_, value)| self.bound(value)),
+            AstNode::Object(pairs) | AstNode::ObjectTransform { pattern: pairs, .. } => {
+                for (_, value) in pairs {
+                    self.bound(value);
+                }
+            }
             AstNode::Variable(name) if !self.survey.locals.contains(name) => {
                 if let Some(alias) = self.install(name, false) {
                     *name = alias;
@@ -70,7 +77,8 @@ impl Rewriter<'_> {
 
     /// Has the size of a constructor's part checked, if it might have grown.
     fn bound(&mut self, part: &mut AstNode) {
-        let can_repeat = self.survey.has_lambda || self.survey.constructors > HARMLESS_CONSTRUCTORS;
+        let can_repeat =
+            self.survey.lambdas > 0 || self.survey.constructors > HARMLESS_CONSTRUCTORS;
         let can_be_large = matches!(
             part,
             AstNode::Variable(_)
@@ -83,6 +91,31 @@ impl Rewriter<'_> {
         );
         if can_repeat && can_be_large {
             *part = self.call(BOUNDED, vec![take(part)]);
+        }
+    }
+
+    /// A function that returns what it captured lets `$map` repeat one value, as a constructor can.
+    fn bound_captured(&mut self, result: &mut AstNode, params: &[String]) {
+        let is_captured =
+            |node: &AstNode| matches!(node, AstNode::Variable(name) if !params.contains(name));
+        match result {
+            AstNode::Block(items) => {
+                if let Some(last) = items.last_mut() {
+                    self.bound_captured(last, params);
+                }
+            }
+            AstNode::Conditional { then_branch, else_branch, .. } => {
+                for branch in [then_branch].into_iter().chain(else_branch) {
+                    self.bound_captured(branch, params);
+                }
+            }
+            AstNode::Path { steps }
+                if steps.first().is_some_and(|step| is_captured(&step.node)) =>
+            {
+                self.bound(result)
+            }
+            _ if is_captured(result) => self.bound(result),
+            _ => {}
         }
     }
 

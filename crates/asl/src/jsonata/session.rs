@@ -3,6 +3,7 @@
 use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 use std::sync::Arc;
+use std::time::{Duration, Instant};
 
 use jsonata_core::ast::AstNode;
 use jsonata_core::evaluator::{Context, Evaluator, EvaluatorError, EvaluatorOptions, HostFnResult};
@@ -73,6 +74,8 @@ pub(super) struct Session {
     hosts: Arc<[Host]>,
     pub(super) now: Timestamp,
     pub(super) random: RefCell<Random>,
+    /// When the time runs out, for the evaluation and for all those that our functions start.
+    deadline: Instant,
     reentry: Cell<usize>,
     /// Large strings that were made here. One that is held nowhere else no longer counts.
     tracked: RefCell<Vec<Rc<str>>>,
@@ -84,10 +87,12 @@ pub(super) struct Session {
 impl Session {
     pub(super) fn new(hosts: Arc<[Host]>, now: Timestamp, random: Random) -> Rc<Self> {
         let (reentry, tracked, tracked_bytes, range_items) = Default::default();
+        let deadline = Instant::now() + Duration::from_millis(MAX_JSONATA_MILLIS);
         Rc::new(Self {
             hosts,
             now,
             random: random.into(),
+            deadline,
             reentry,
             tracked,
             tracked_bytes,
@@ -105,6 +110,11 @@ impl Session {
             return Err(failure(
                 "U1001: Stack overflow error: Check for non-terminating recursive function",
             ));
+        }
+        if self.reentry.get() > 0 && Instant::now() > self.deadline {
+            return Err(failure(format!(
+                "D1012: Evaluation timeout after {MAX_JSONATA_MILLIS} milliseconds"
+            )));
         }
         let options = EvaluatorOptions {
             timeout_ms: Some(MAX_JSONATA_MILLIS),

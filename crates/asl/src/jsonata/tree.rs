@@ -77,7 +77,7 @@ pub(super) struct Survey {
     pub(super) locals: HashSet<String>,
     /// Whether `%` or `@` lets a path look back at what it has stepped through.
     pub(super) looks_back: bool,
-    pub(super) has_lambda: bool,
+    pub(super) lambdas: usize,
     /// How many arrays and objects it spells out.
     pub(super) constructors: usize,
     refusal: Option<Refusal>,
@@ -111,7 +111,7 @@ impl Survey {
                 }
             }
             AstNode::Lambda { params, .. } => {
-                self.has_lambda = true;
+                self.lambdas += 1;
                 self.locals.extend(params.iter().cloned());
             }
             AstNode::Path { steps } => {

@@ -2,8 +2,6 @@
 
 use std::cmp::Ordering;
 
-use fancy_regex::Regex;
-
 use super::parse::{self, Context};
 use super::select::{Miss, Search};
 use super::{Path, Root, Segment};
@@ -22,7 +20,7 @@ enum Test {
     Not(Box<Test>),
     Exists(Operand),
     Compare(Operand, Operator, Operand),
-    Matches(Operand, Box<Regex>),
+    Matches(Operand, String),
 }
 
 #[derive(Debug, Clone)]
@@ -147,9 +145,9 @@ fn comparison(cursor: &mut Cursor<'_>, depth: usize) -> Parsed<Test> {
         let pattern = cursor.delimited('/')?;
         let flags: String =
             cursor.take_while(char::is_alphabetic).matches(['i', 'm', 's', 'x']).collect();
-        let regex = Regex::new(&format!(r"\A(?{flags}:{pattern})\z"))
-            .map_err(|error| SyntaxError(error.to_string()))?;
-        return Ok(Test::Matches(left, Box::new(regex)));
+        let pattern = format!(r"\A(?{flags}:{pattern})\z");
+        fancy_regex::Expr::parse_tree(&pattern).map_err(|error| SyntaxError(error.to_string()))?;
+        return Ok(Test::Matches(left, pattern));
     }
     for (token, operator) in OPERATORS {
         if cursor.eat(token) || cursor.eat(&token.to_uppercase()) {
@@ -211,8 +209,10 @@ impl Test {
                 left.value(candidate, search)?.as_ref(),
                 right.value(candidate, search)?.as_ref(),
             ),
-            Self::Matches(operand, regex) => match operand.value(candidate, search)? {
+            Self::Matches(operand, pattern) => match operand.value(candidate, search)? {
                 Some(value) if value.depth() == 0 => {
+                    let regex =
+                        crate::regex_cache::compiled(pattern).map_err(|_| Miss::TooLarge)?;
                     regex.is_match(value.to_text().as_str()).map_err(|_| Miss::TooLarge)?
                 }
                 _ => false,

@@ -163,6 +163,16 @@ fn growth_without_bound_is_refused() {
             ("($p := $pad; 'x' ~> $p(-1e12))", "memory limit"),
             ("[1..900000]", "D2015"),
             ("$range(0, 1e15, 1)", "memory limit"),
+            ("$formatInteger(1e15, 'I')", "memory limit"),
+            ("$now('[Y,99999999999]')", "memory limit"),
+            (
+                "$reduce([1..60], function($a, $i) { [1, 2] ~> $map(function($x) { $a }) }, $pad('', 9999)) = 1",
+                "memory limit",
+            ),
+            (
+                "$replace($pad('', 99999), / /, function($m) { $substring($pad('', 999999), 0, 1) })",
+                "D1012",
+            ),
             (
                 "$reduce([1..60], function($o, $i) { {'l': $o, 'r': $o} }, $pad('', 9999))",
                 "memory limit",
