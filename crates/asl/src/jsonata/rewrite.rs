@@ -53,7 +53,7 @@ impl Rewriter<'_> {
                 *node = self.call(RANGE, vec![take(node)]);
             }
             AstNode::Lambda { params, body, .. } if self.survey.lambdas > 1 => {
-                self.bound_captured(body, params)
+                self.bound_captured(body, params);
             }
             AstNode::Regex { pattern, .. } => *pattern = regex::translate(pattern),
             AstNode::Array(items) | AstNode::ArrayGroup(items) => {
@@ -112,7 +112,7 @@ impl Rewriter<'_> {
             AstNode::Path { steps }
                 if steps.first().is_some_and(|step| is_captured(&step.node)) =>
             {
-                self.bound(result)
+                self.bound(result);
             }
             _ if is_captured(result) => self.bound(result),
             _ => {}
