@@ -12,7 +12,7 @@ mod tree;
 use std::sync::Arc;
 
 use jsonata_core::ast::AstNode;
-use jsonata_core::evaluator::Context;
+use jsonata_core::evaluator::{Context, EvaluatorError};
 
 use self::inputs::Inputs;
 use self::session::{Host, Session};
@@ -80,8 +80,22 @@ impl Query {
         let outcome =
             session.evaluate(&self.tree, context, &jsonata_core::value::JValue::Undefined);
         *scope.env.random() = session.random.borrow().clone();
-        outcome
-            .and_then(|result| bridge::export(&result))
-            .map_err(|error| error.message().to_owned())
+        outcome.and_then(|result| bridge::export(&result)).map_err(|error| reword(&error))
     }
+}
+
+/// The library words its errors its own way. These codes have one fixed text in JSONata 2.0.6.
+fn reword(error: &EvaluatorError) -> String {
+    let (code, text) = match error.code() {
+        Some(code @ "T1006") => (code, "Attempted to invoke a non-function"),
+        Some(code @ "T2003") => {
+            (code, "The left side of the range operator (..) must evaluate to an integer")
+        }
+        Some(code @ "T2004") => {
+            (code, "The right side of the range operator (..) must evaluate to an integer")
+        }
+        Some(code @ "D3001") => (code, "Attempting to invoke string function on Infinity or NaN"),
+        _ => return error.message().to_owned(),
+    };
+    format!("{code}: {text}")
 }

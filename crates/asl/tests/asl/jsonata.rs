@@ -122,6 +122,8 @@ fn failures_name_the_expression_and_its_place() {
             ("$hash('a', 'CRC')", "must be one of"),
         ],
     );
+    let unknown = jsonata("$nope()", &Value::Null).unwrap_err();
+    assert!(unknown.ends_with("T1006: Attempted to invoke a non-function"), "{unknown}");
     let state = json(
         r#"{"Type": "Succeed", "QueryLanguage": "JSONata", "Output": {"a": [1, "{% $none %}"]}}"#,
     );
