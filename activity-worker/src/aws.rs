@@ -24,7 +24,9 @@ where
                 let (status, error) = (answer.raw().status().as_u16(), answer.err());
                 let name = error.code().map_or_else(|| format!("HTTP {status}"), str::to_owned);
                 let message = error.message().unwrap_or("no message");
-                Self::new(classify(status, error.code()), format_args!("{name}: {message}"))
+                let (kind, code) =
+                    (classify(status, error.code()), error.code().map(str::to_owned));
+                Self { kind, code, message: format!("{name}: {message}") }
             }
             SdkError::ConstructionFailure(_) => Self::new(FaultKind::Refused, causes(&error)),
             _ => Self::new(FaultKind::Transient, causes(&error)),

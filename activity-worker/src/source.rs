@@ -95,6 +95,8 @@ pub enum Pulse {
 pub struct Fault {
     /// What to do about it.
     pub kind: FaultKind,
+    /// The service's name for the error, if it answered with one.
+    pub code: Option<String>,
     /// What happened, for people.
     pub message: String,
 }
@@ -115,7 +117,7 @@ pub enum FaultKind {
 impl Fault {
     /// A fault of the given kind.
     pub fn new(kind: FaultKind, message: impl fmt::Display) -> Self {
-        Self { kind, message: message.to_string() }
+        Self { kind, code: None, message: message.to_string() }
     }
 }
 

@@ -14,6 +14,11 @@ use crate::source::{Fault, FaultKind, Outcome, Pulse, Task, TaskSource, truncate
 const MAX_RESULT: usize = 32_768;
 const MAX_HEARTBEAT_DETAILS: usize = 2_048;
 
+/// An SWF client that never cuts a poll short and never retries by itself.
+pub fn client(aws: &SdkConfig) -> Client {
+    Client::new(&polling::settings(aws))
+}
+
 /// One task list in one domain, with a client set up for long polls. Activity workers and
 /// deciders both poll one.
 #[derive(Debug, Clone)]
@@ -27,23 +32,7 @@ pub struct Queue {
 impl Queue {
     /// The task list `name` in `domain`.
     pub fn new(aws: &SdkConfig, domain: impl Into<String>, name: impl Into<String>) -> Self {
-        let aws = polling::settings(aws);
-        Self { client: Client::new(&aws), aws, domain: domain.into(), name: name.into() }
-    }
-
-    /// A client that never cuts a poll short and never retries by itself.
-    pub fn client(&self) -> &Client {
-        &self.client
-    }
-
-    /// The domain's name.
-    pub fn domain(&self) -> &str {
-        &self.domain
-    }
-
-    /// The task list, as requests name it.
-    pub fn task_list(&self) -> Option<types::TaskList> {
-        types::TaskList::builder().name(&self.name).build().ok()
+        Self { client: client(aws), aws: aws.clone(), domain: domain.into(), name: name.into() }
     }
 
     /// Refuses a missing region, missing credentials or an unknown domain.
@@ -130,7 +119,8 @@ impl TaskSource for TaskList {
 
     async fn poll(&self, identity: &str) -> Result<Option<Task<String>>, Fault> {
         let request = self.queue.client.poll_for_activity_task().domain(&self.queue.domain);
-        let request = request.set_task_list(self.queue.task_list());
+        let request =
+            request.set_task_list(types::TaskList::builder().name(&self.queue.name).build().ok());
         let task = request.identity(truncate(identity, 256)).send().await?;
         if task.task_token.is_empty() {
             return Ok(None);
