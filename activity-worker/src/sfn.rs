@@ -4,10 +4,10 @@ use aws_config::{Region, SdkConfig};
 use aws_sdk_sfn::Client;
 use aws_sdk_sfn::operation::describe_activity::DescribeActivityError;
 use serde::de::IgnoredAny;
-use stepwell_task::{Handler, IntoHandler, TaskError, names};
+use stepwell_task::{Handler, IntoHandler, TaskError, names, truncate};
 
 use crate::aws::polling;
-use crate::source::{Fault, FaultKind, Outcome, Pulse, Task, TaskSource, truncate, within_limits};
+use crate::source::{Fault, FaultKind, Outcome, Pulse, Task, TaskSource};
 
 const MAX_OUTPUT_BYTES: usize = 262_144;
 const MAX_WORKER_NAME: usize = 80;
@@ -121,7 +121,7 @@ pub(crate) async fn report(
             client.send_task_success().task_token(token).output(output).send().await?;
         }
         Outcome::Failed(error) => {
-            let (name, cause) = within_limits(error);
+            let (name, cause) = error.within_limits();
             client.send_task_failure().task_token(token).error(name).cause(cause).send().await?;
         }
         // Step Functions never asks for a cancellation: it closes the task itself.

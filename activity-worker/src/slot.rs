@@ -183,7 +183,7 @@ impl<S: TaskSource> Lane<S> {
                         Outcome::Failed(error) => error.name(),
                         _ => names::INVALID_OUTPUT,
                     };
-                    let why = crate::source::truncate(&fault.message, 500);
+                    let why = stepwell_task::truncate(&fault.message, 500);
                     let cause = format!("the service rejected the report: {why}");
                     outcome = Outcome::Failed(TaskError::new(name, cause));
                     self.offer(token, &outcome).await

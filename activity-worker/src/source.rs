@@ -120,20 +120,3 @@ impl Fault {
         Self { kind, code: None, message: message.to_string() }
     }
 }
-
-/// The longest start of `text` within `limit` characters. AWS may count a character outside the
-/// basic plane as two, so this does.
-pub fn truncate(text: &str, limit: usize) -> &str {
-    let mut units = 0;
-    let mut characters = text.char_indices();
-    let excess = characters.find(|(_, character)| {
-        units += character.len_utf16();
-        units > limit
-    });
-    excess.map_or(text, |(end, _)| &text[..end])
-}
-
-/// A failure's name and cause, cut to the lengths that Step Functions and SWF both accept.
-pub fn within_limits(error: &TaskError) -> (&str, &str) {
-    (truncate(error.name(), 256), truncate(error.cause(), 32_768))
-}

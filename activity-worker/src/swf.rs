@@ -6,10 +6,10 @@ use std::fmt;
 use aws_config::SdkConfig;
 use aws_sdk_swf::Client;
 use aws_sdk_swf::types::{self, ActivityType};
-use stepwell_task::{Handler, IntoHandler, TaskError, names};
+use stepwell_task::{Handler, IntoHandler, TaskError, names, truncate};
 
 use crate::aws::polling;
-use crate::source::{Fault, FaultKind, Outcome, Pulse, Task, TaskSource, truncate, within_limits};
+use crate::source::{Fault, FaultKind, Outcome, Pulse, Task, TaskSource};
 
 const MAX_RESULT: usize = 32_768;
 const MAX_HEARTBEAT_DETAILS: usize = 2_048;
@@ -147,7 +147,7 @@ impl TaskSource for TaskList {
                 request.result(result).send().await?;
             }
             Outcome::Failed(error) => {
-                let (reason, details) = within_limits(error);
+                let (reason, details) = error.within_limits();
                 let request = client.respond_activity_task_failed().task_token(token);
                 request.reason(reason).details(details).send().await?;
             }

@@ -2,5 +2,7 @@
 //! (see `src/bin/`), in an activity worker and in offline tests.
 
 mod hello;
+#[cfg(feature = "swf")]
+pub mod hello_world;
 
 pub use hello::{Greeting, hello};

@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::SeqCst};
 use std::time::Duration;
 
-use stepwell_worker::source::{FaultKind, Pulse, truncate};
+use stepwell_worker::source::{FaultKind, Pulse};
 use stepwell_worker::{Context, Error, Heartbeat, TaskError, Worker};
 use tokio::time::sleep;
 
@@ -173,11 +173,4 @@ async fn senseless_settings_are_refused() {
         let error = run(worker, &source, 1).await.unwrap_err();
         assert!(error.to_string().contains(complaint), "{error}");
     }
-}
-
-#[test]
-fn text_is_cut_between_characters() {
-    assert_eq!(truncate("héllo", 2), "hé");
-    assert_eq!(truncate("a😀b", 2), "a");
-    assert_eq!(truncate("a😀b", 4), "a😀b");
 }

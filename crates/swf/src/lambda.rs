@@ -43,6 +43,11 @@ impl Swf {
         self.invocations.pop_front()
     }
 
+    /// Whether an invocation's outcome is still wanted.
+    pub fn is_invoking(&self, token: &str) -> bool {
+        self.started_task(token, Class::Lambda).is_ok()
+    }
+
     /// Ends a Lambda task. Does nothing if it has timed out or its execution has closed.
     pub fn finish_invocation(&mut self, token: &str, outcome: InvocationOutcome, now: Timestamp) {
         self.advance(now);

@@ -160,8 +160,14 @@ impl Swf {
         format!("{}.{}", self.executions[&handle.serial].run.run_id, handle.event)
     }
 
-    /// Takes the started task of the given class that `token` stands for.
+    /// Takes the task that `token` stands for.
     pub(crate) fn redeem(&mut self, token: &str, class: Class) -> Result<(Handle, Pending), Fault> {
+        let handle = self.started_task(token, class)?;
+        Ok((handle, self.take(handle).expect("the task was found just now")))
+    }
+
+    /// Finds the started task of the given class that `token` stands for.
+    pub(crate) fn started_task(&self, token: &str, class: Class) -> Result<Handle, Fault> {
         let parts = token.split_once('.').and_then(|(run, event)| Some((run, event.parse().ok()?)));
         let (run_id, event) = parts.ok_or_else(|| Fault::invalid("Invalid token"))?;
         let serial = self.run_ids.get(run_id).copied();
@@ -174,7 +180,7 @@ impl Swf {
         let handle = Handle { serial, event };
         let found = execution.pending.by_event.get(&event);
         let is_live = found.is_some_and(|task| task.class() == class && task.started > 0);
-        is_live.then(|| self.take(handle)).flatten().map(|task| (handle, task)).ok_or_else(|| {
+        is_live.then_some(handle).ok_or_else(|| {
             let what = if class == Class::Decision { "decision task" } else { "activity" };
             Fault::unknown(format_args!("{what}, scheduledEventId = {event}"))
         })

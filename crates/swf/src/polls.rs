@@ -122,19 +122,19 @@ impl Swf {
         }
     }
 
-    /// For a driver that polls on its own behalf: each task list with an unclaimed task, as the
-    /// operation that claims one, the region, and the request.
-    pub fn unclaimed(&self) -> Vec<(&'static str, String, String)> {
-        let waiting = self.task_lists.lists.iter().filter(|(_, list)| !list.tasks.is_empty());
+    /// For a driver that polls on its own behalf: each unclaimed task, as the
+    /// operation that claims it and its request.
+    pub fn unclaimed(&self) -> Vec<(&'static str, serde_json::Value)> {
         let poll = |(domain, kind, name): &ListKey| {
             let operation = match kind {
                 Kind::Activity => "PollForActivityTask",
                 Kind::Workflow => "PollForDecisionTask",
             };
             let request = json!({ "domain": domain.name, "taskList": { "name": name } });
-            (operation, domain.region.clone(), request.to_string())
+            (operation, request)
         };
-        waiting.map(|(key, _)| poll(key)).collect()
+        let lists = self.task_lists.lists.iter();
+        lists.flat_map(|(key, list)| list.tasks.values().map(move |_| poll(key))).collect()
     }
 
     /// Parks a poll. Only a request for a later page of history is answered here.

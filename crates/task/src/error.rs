@@ -26,6 +26,11 @@ impl TaskError {
         &self.cause
     }
 
+    /// The name and the cause, cut to the lengths that Step Functions and SWF accept.
+    pub fn within_limits(&self) -> (&str, &str) {
+        (truncate(&self.name, 256), truncate(&self.cause, 32_768))
+    }
+
     /// The name and the cause.
     pub fn into_parts(self) -> (String, String) {
         (self.name, self.cause)
@@ -61,4 +66,21 @@ impl<T, E: Display> OrFail<T> for Result<T, E> {
         // The alternate form is how error-reporting crates print a whole chain of causes.
         self.map_err(|error| TaskError::new(name, format_args!("{error:#}")))
     }
+}
+
+/// The longest start of `text` within `limit` characters. AWS may count a character outside the
+/// basic plane as two, so this does.
+///
+/// ```
+/// assert_eq!(stepwell_task::truncate("héllo", 2), "hé");
+/// assert_eq!(stepwell_task::truncate("a😀b", 2), "a");
+/// ```
+pub fn truncate(text: &str, limit: usize) -> &str {
+    let mut units = 0;
+    let mut characters = text.char_indices();
+    let excess = characters.find(|(_, character)| {
+        units += character.len_utf16();
+        units > limit
+    });
+    excess.map_or(text, |(end, _)| &text[..end])
 }

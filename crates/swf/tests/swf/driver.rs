@@ -1,0 +1,139 @@
+//! A driver with a made-up clock and a store in memory.
+
+use std::collections::BTreeMap;
+
+use serde_json::{Value, json};
+use stepwell_swf::{Change, Config, Fault, Swf, Timestamp};
+
+pub(crate) struct Driver {
+    pub(crate) swf: Swf,
+    pub(crate) store: BTreeMap<String, Vec<u8>>,
+    /// Rebuild the service from the store after every call.
+    pub(crate) restarts: bool,
+    pub(crate) seconds: i64,
+    config: Config,
+    requests: u64,
+}
+
+pub(crate) fn kind() -> Value {
+    json!({ "name": "job", "version": "1" })
+}
+
+pub(crate) fn decision(name: &str, attributes: &Value) -> Value {
+    let key = format!("{}{}DecisionAttributes", name[..1].to_lowercase(), &name[1..]);
+    json!({ "decisionType": name, key: attributes })
+}
+
+pub(crate) fn timer(id: &str, seconds: u32) -> Value {
+    decision("StartTimer", &json!({ "timerId": id, "startToFireTimeout": seconds.to_string() }))
+}
+
+pub(crate) fn activity(id: &str) -> Value {
+    decision("ScheduleActivityTask", &json!({ "activityType": kind(), "activityId": id }))
+}
+
+pub(crate) fn child(id: &str) -> Value {
+    decision("StartChildWorkflowExecution", &json!({ "workflowType": kind(), "workflowId": id }))
+}
+
+impl Driver {
+    /// Registers the domain `d`, and the workflow and activity types `job`.
+    pub(crate) fn new(config: Config) -> Self {
+        let config = Config { persistent: true, ..config };
+        let swf = Swf::new(config.clone());
+        let mut driver =
+            Self { swf, store: BTreeMap::new(), restarts: false, seconds: 1, config, requests: 0 };
+        driver.ok(
+            "RegisterDomain",
+            json!({ "name": "d", "workflowExecutionRetentionPeriodInDays": "1" }),
+        );
+        let defaults = json!({
+            "name": "job",
+            "version": "1",
+            "defaultTaskList": { "name": "l" },
+            "defaultChildPolicy": "TERMINATE",
+            "defaultLambdaRole": "arn:aws:iam::123456789012:role/swf",
+            "defaultExecutionStartToCloseTimeout": "10000",
+            "defaultTaskStartToCloseTimeout": "100",
+            "defaultTaskHeartbeatTimeout": "NONE",
+            "defaultTaskScheduleToStartTimeout": "NONE",
+            "defaultTaskScheduleToCloseTimeout": "NONE",
+        });
+        driver.ok("RegisterWorkflowType", defaults.clone());
+        driver.ok("RegisterActivityType", defaults);
+        driver
+    }
+
+    pub(crate) fn now(&self) -> Timestamp {
+        Timestamp::from_millis(self.seconds * 1000)
+    }
+
+    pub(crate) fn send(&mut self, operation: &str, mut request: Value) -> u64 {
+        request["domain"] = "d".into();
+        self.requests += 1;
+        self.swf.call(
+            self.requests,
+            operation,
+            "us-east-1",
+            request.to_string().as_bytes(),
+            self.now(),
+        );
+        self.requests
+    }
+
+    pub(crate) fn call(&mut self, operation: &str, request: Value) -> Result<Value, Fault> {
+        let sent = self.send(operation, request);
+        let (id, reply) = self.swf.poll_reply().unwrap();
+        assert_eq!(id, sent);
+        self.commit();
+        reply.map(|body| serde_json::from_str(&body).unwrap())
+    }
+
+    pub(crate) fn ok(&mut self, operation: &str, request: Value) -> Value {
+        self.call(operation, request).unwrap()
+    }
+
+    pub(crate) fn pass(&mut self, seconds: i64) {
+        self.seconds += seconds;
+        self.swf.advance(self.now());
+        self.commit();
+    }
+
+    fn commit(&mut self) {
+        for Change { key, value } in self.swf.take_changes() {
+            let is_event = key.contains("Event");
+            match value {
+                Some(value) => assert!(self.store.insert(key, value).is_none() || !is_event),
+                None => _ = self.store.remove(&key),
+            }
+        }
+        if self.restarts {
+            self.swf = Swf::restore(self.config.clone(), self.store.clone()).unwrap();
+        }
+    }
+
+    pub(crate) fn start(&mut self, id: &str) -> String {
+        let run =
+            self.ok("StartWorkflowExecution", json!({ "workflowId": id, "workflowType": kind() }));
+        run["runId"].as_str().unwrap().to_owned()
+    }
+
+    pub(crate) fn claim(&mut self, operation: &str) -> Value {
+        self.ok(operation, json!({ "taskList": { "name": "l" }, "maximumPageSize": 1 }))["taskToken"].take()
+    }
+
+    /// Answers the next decision task.
+    pub(crate) fn decide(&mut self, decisions: &[Value]) {
+        let token = self.claim("PollForDecisionTask");
+        self.ok(
+            "RespondDecisionTaskCompleted",
+            json!({ "taskToken": token, "decisions": decisions }),
+        );
+    }
+
+    /// The timestamps of a run's events of one type.
+    pub(crate) fn times(&self, run_id: &str, kind: &str) -> Vec<f64> {
+        let history = self.swf.joined_history(run_id).unwrap();
+        history.iter().filter(|event| event.kind == kind).map(|event| event.timestamp).collect()
+    }
+}

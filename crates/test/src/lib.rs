@@ -1,0 +1,4 @@
+//! Test workflows offline, from `cargo test`.
+
+#[cfg(feature = "swf")]
+pub mod swf;

@@ -1,0 +1,120 @@
+//! SWF workflows, run in process against the local service, in virtual time.
+//!
+//! ```
+//! use std::time::Duration;
+//! use stepwell_decider::{Domain, Flow, TaskError, WorkflowOptions, WorkflowType, Workflows};
+//! use stepwell_test::swf::Simulation;
+//!
+//! const NAP: WorkflowType<u64, String> = WorkflowType::new("nap", "1");
+//!
+//! async fn nap(flow: Flow, days: u64) -> Result<String, TaskError> {
+//!     flow.sleep(Duration::from_hours(24 * days)).await?;
+//!     Ok("rested".to_owned())
+//! }
+//!
+//! # tokio::runtime::Builder::new_current_thread().enable_time().build().unwrap().block_on(async {
+//! let domain = Domain::new("home", "main").workflow(NAP, WorkflowOptions::new());
+//! let swf = Simulation::new(Workflows::new().define(NAP, nap)).start(domain).await?;
+//! assert_eq!(swf.start(NAP, "long", &30).await?.result().await?, "rested");
+//! assert_eq!(swf.elapsed(), Duration::from_hours(24 * 30));
+//! # Ok::<_, stepwell_decider::Error>(()) }).unwrap();
+//! ```
+//!
+//! Nothing runs in the background. Workflows move only while the test awaits a result,
+//! [`settle`](RunningSimulation::settle) or [`advance`](RunningSimulation::advance), so a signal
+//! or a cancellation lands exactly where the test puts it.
+
+mod service;
+mod world;
+
+use std::collections::HashMap;
+use std::ops::Deref;
+use std::sync::Arc;
+use std::time::Duration;
+
+use stepwell_decider::{ActivityType, Client, Domain, Error, Workflows};
+use stepwell_task::{Handler, IntoHandler};
+
+use self::world::World;
+
+/// The code that a simulation runs: workflows, activities and Lambda functions.
+#[derive(Debug)]
+pub struct Simulation {
+    workflows: Workflows,
+    activities: HashMap<(String, String), Handler>,
+    functions: HashMap<String, Handler>,
+}
+
+impl Simulation {
+    /// Decides with `workflows`, on every task list.
+    pub fn new(workflows: Workflows) -> Self {
+        Self { workflows, activities: HashMap::new(), functions: HashMap::new() }
+    }
+
+    /// Performs an activity type with `handler`, on every task list.
+    pub fn activity<I, O, S>(
+        mut self,
+        kind: ActivityType<I, O>,
+        handler: impl IntoHandler<S>,
+    ) -> Self {
+        self.activities.insert((kind.name.into(), kind.version.into()), handler.into_handler());
+        self
+    }
+
+    /// Performs the Lambda function `name` with `handler`.
+    pub fn function<S>(mut self, name: &str, handler: impl IntoHandler<S>) -> Self {
+        self.functions.insert(name.to_owned(), handler.into_handler());
+        self
+    }
+
+    /// Starts a fresh service and registers `domain` in it.
+    pub async fn start(self, domain: Domain) -> Result<RunningSimulation, Error> {
+        let world = Arc::new(World::new(self));
+        let client = Client::with_transport(world.clone(), domain);
+        client.register().await?;
+        Ok(RunningSimulation { world, client })
+    }
+}
+
+/// A service with its deciders and workers. It dereferences to a [`Client`].
+///
+/// The clock jumps when no handler is running, and otherwise keeps pace with tokio's, so under
+/// `#[tokio::test(start_paused = true)]` slow handlers and their timeouts take no time either. Where
+/// production would wait in vain (a missing handler, diverging code, a signal that nobody will
+/// send), the test gets an error that says so.
+#[derive(Debug)]
+pub struct RunningSimulation {
+    world: Arc<World>,
+    client: Client,
+}
+
+impl RunningSimulation {
+    /// Runs every decision and handler that can run, without jumping to any timer.
+    pub async fn settle(&self) -> Result<(), Error> {
+        while self.world.work(None).await? {}
+        Ok(())
+    }
+
+    /// Lets `duration` pass, running everything that falls within it.
+    pub async fn advance(&self, duration: Duration) -> Result<(), Error> {
+        self.world.advance(duration).await
+    }
+
+    /// The virtual time since the start.
+    pub fn elapsed(&self) -> Duration {
+        self.world.elapsed()
+    }
+
+    /// Replaces the deciders' code, as a deployment would under open executions.
+    pub async fn deploy(&self, workflows: Workflows) {
+        self.world.deploy(workflows).await;
+    }
+}
+
+impl Deref for RunningSimulation {
+    type Target = Client;
+
+    fn deref(&self) -> &Client {
+        &self.client
+    }
+}
