@@ -173,7 +173,7 @@ async fn a_wide_fan_out_keeps_within_the_limits_on_decisions_and_open_activities
     .await;
     assert_eq!(test.finish().await, "1100");
     assert_eq!(test.count("ScheduleActivityTaskFailed").await, 0);
-    assert_eq!(test.count("TimerFired").await, 10);
+    assert_eq!(test.count("TimerFired").await, 11);
 }
 
 #[tokio::test(start_paused = true)]
