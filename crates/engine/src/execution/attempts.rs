@@ -1,0 +1,262 @@
+//! The life of an attempt: scheduled, started, perhaps submitted, then answered or timed out.
+
+use std::sync::Arc;
+
+use stepwell_asl::limits::MAX_PAYLOAD_BYTES;
+use stepwell_asl::{Language, Pattern, Resource, State, StateKind, Task, Text, Timestamp, Value, object};
+
+use super::context::Sight;
+use super::states::check_payload;
+use super::{Execution, Run, Turn};
+use crate::failure::{Fault, Origin};
+use crate::frame::{Attempt, Frame, Phase, Progress, after};
+use crate::{AttemptId, Call, Effect, Event, EventType, Failure, Outcome, TokenTarget, Work};
+
+const MAX_TIMEOUT_SECONDS: i64 = 99_999_999;
+
+/// The steps of a task that leave an event.
+#[derive(Clone, Copy)]
+enum Milestone {
+    Scheduled,
+    Started,
+    Submitted,
+    Succeeded,
+    Failed,
+    TimedOut,
+}
+
+impl Milestone {
+    fn event_type(self, resource: &Resource) -> EventType {
+        use EventType as E;
+        let [integration, activity, function] = match self {
+            Self::Scheduled => [E::TaskScheduled, E::ActivityScheduled, E::LambdaFunctionScheduled],
+            Self::Started => [E::TaskStarted, E::ActivityStarted, E::LambdaFunctionStarted],
+            Self::Submitted => return E::TaskSubmitted,
+            Self::Succeeded => [E::TaskSucceeded, E::ActivitySucceeded, E::LambdaFunctionSucceeded],
+            Self::Failed => [E::TaskFailed, E::ActivityFailed, E::LambdaFunctionFailed],
+            Self::TimedOut => [E::TaskTimedOut, E::ActivityTimedOut, E::LambdaFunctionTimedOut],
+        };
+        match resource {
+            Resource::Integration(_) => integration,
+            Resource::Activity => activity,
+            Resource::Function | Resource::Unfilled => function,
+        }
+    }
+}
+
+/// Reports on attempts. Each does nothing if the attempt has closed.
+impl Execution {
+    /// The work of an attempt that is still open.
+    pub fn call(&self, id: AttemptId) -> Option<Call> {
+        let frame = self.frames.get(&id.frame)?;
+        let Phase::Attempt(attempt) = &frame.phase else { return None };
+        (attempt.id == id).then(|| Call { attempt: id, state: frame.state, work: attempt.work.clone() })
+    }
+
+    /// Work has begun, so the task's timeouts start. `worker` names an activity's worker.
+    pub fn begin(&mut self, now: Timestamp, id: AttemptId, worker: Option<Text>) {
+        self.report(now, id, |execution, frame, task, attempt| {
+            let Some(task) = task.filter(|_| attempt.progress == Progress::Scheduled) else { return };
+            let now = execution.vitals.now;
+            attempt.progress = Progress::Started;
+            attempt.timeout_at = attempt.timeout_seconds.map(|seconds| after(now, seconds));
+            let event = execution.record_task(frame, task, Milestone::Started);
+            if task.resource == Resource::Activity {
+                event.add_details([("workerName", worker.into())]);
+                attempt.heartbeat_at = attempt.heartbeat_seconds.map(|seconds| after(now, seconds));
+            }
+        });
+    }
+
+    /// The call that starts a job or sends out a token gave `response`; the result is still to come.
+    pub fn submit(&mut self, now: Timestamp, id: AttemptId, response: Value) {
+        self.report(now, id, |execution, frame, task, attempt| {
+            let Some(task) = task.filter(|_| attempt.progress == Progress::Started) else { return };
+            let now = execution.vitals.now;
+            attempt.progress = Progress::Submitted;
+            attempt.heartbeat_at = attempt.heartbeat_seconds.map(|seconds| after(now, seconds));
+            if let Some((at, _)) = &mut attempt.held {
+                *at = now;
+            }
+            execution.record_task(frame, task, Milestone::Submitted).payload = Some(response);
+        });
+    }
+
+    /// The task is still alive.
+    pub fn heartbeat(&mut self, now: Timestamp, id: AttemptId) {
+        self.report(now, id, |execution, _, _, attempt| {
+            let renewed = attempt.heartbeat_seconds.map(|seconds| after(execution.vitals.now, seconds));
+            attempt.heartbeat_at = attempt.heartbeat_at.and(renewed);
+        });
+    }
+
+    /// The attempt ends at `at` with this outcome, unless it times out first.
+    pub fn answer_at(&mut self, at: Timestamp, id: AttemptId, outcome: Outcome) {
+        self.report(self.vitals.now, id, |_, _, _, attempt| attempt.held = Some((at, outcome)));
+    }
+
+    /// The attempt ended.
+    pub fn answer(&mut self, now: Timestamp, id: AttemptId, outcome: Outcome) {
+        if self.call(id).is_some() {
+            self.set_time(now);
+            let program = Arc::clone(&self.program);
+            self.run_frame(id.frame, |execution, frame| {
+                execution.end_attempt(frame, &program[frame.state], outcome, Origin::Work)
+            });
+        }
+    }
+
+    /// Someone reports an outcome by task token. If that overtakes the call which sent the token out, it takes
+    /// effect once that call has returned. Returns false if the token's task has already been answered.
+    pub fn answer_token(&mut self, now: Timestamp, id: AttemptId, outcome: Outcome) -> bool {
+        let (mut accepted, mut ready) = (false, None);
+        self.report(now, id, |_, _, task, attempt| {
+            let sending = attempt.progress != Progress::Submitted
+                && task.is_some_and(|task| task.pattern() != Pattern::RequestResponse);
+            accepted = !sending || attempt.held.is_none();
+            if !sending {
+                ready = Some(outcome);
+            } else if accepted {
+                attempt.held = Some((Timestamp::from_millis(i64::MAX), outcome));
+            }
+        });
+        if let Some(outcome) = ready {
+            self.answer(now, id, outcome);
+        }
+        accepted
+    }
+
+    fn report(
+        &mut self,
+        now: Timestamp,
+        id: AttemptId,
+        change: impl FnOnce(&mut Self, &mut Frame, Option<&Task>, &mut Attempt),
+    ) {
+        if self.call(id).is_none() {
+            return;
+        }
+        self.set_time(now);
+        let program = Arc::clone(&self.program);
+        self.run_frame(id.frame, |execution, frame| {
+            if let Phase::Attempt(mut attempt) = std::mem::replace(&mut frame.phase, Phase::Done) {
+                change(execution, frame, task_of(&program[frame.state]), &mut attempt);
+                frame.phase = Phase::Attempt(attempt);
+            }
+            Ok(Turn::Continues)
+        });
+    }
+}
+
+impl Execution {
+    pub(super) fn schedule_task(
+        &mut self,
+        frame: &mut Frame,
+        state: &State,
+        task: &Task,
+        input: &Value,
+        activity_exists: &dyn Fn(&str) -> bool,
+    ) -> Run {
+        let is_activity = task.resource == Resource::Activity;
+        let id = self.new_attempt_id(frame);
+        let has_token = is_activity || task.resource == Resource::Unfilled || task.pattern() != Pattern::RequestResponse;
+        let target = TokenTarget { execution: self.identity.key, attempt: id };
+        let token = has_token.then(|| target.issue(&mut self.vitals.random));
+        let timeout = self.integer(frame, task.timeout_seconds.as_ref(), input, 1..=MAX_TIMEOUT_SECONDS)?;
+        let heartbeat = self.integer(frame, task.heartbeat_seconds.as_ref(), input, 1..=MAX_TIMEOUT_SECONDS)?;
+        let arguments = self.arguments(frame, state, Sight { token: token.as_ref(), ..Sight::of(input) })?;
+        check_payload(state, &arguments)?;
+        let credentials = self.field(frame, task.credentials.as_ref(), Sight::of(input))?;
+        if is_activity && !activity_exists(&task.arn) {
+            return Err(self.runtime_fault(frame, &format!("The activity {} does not exist.", task.arn)));
+        }
+        let place = match task.resource {
+            Resource::Integration(_) => ("region", self.identity.arn.split(':').nth(3).into()),
+            _ => ("resource", task.arn.clone().into()),
+        };
+        let role = credentials.and_then(|credentials| Some(object! { "roleArn" => credentials.get("RoleArn")?.clone() }));
+        let event = self.record_task(frame, task, Milestone::Scheduled);
+        event.payload = Some(arguments.clone());
+        event.add_details([
+            place,
+            ("timeoutInSeconds", timeout.into()),
+            ("heartbeatInSeconds", heartbeat.filter(|_| event.kind != EventType::LambdaFunctionScheduled).into()),
+            ("taskCredentials", role.into()),
+        ]);
+        self.open_attempt(frame, id, Work::Task { input: arguments, token }, [timeout, heartbeat]);
+        Ok(Turn::Continues)
+    }
+
+    pub(super) fn new_attempt_id(&mut self, frame: &Frame) -> AttemptId {
+        AttemptId { frame: frame.id, serial: self.next_serial() }
+    }
+
+    pub(super) fn open_attempt(&mut self, frame: &mut Frame, id: AttemptId, work: Work, timeouts: [Option<i64>; 2]) {
+        let [timeout_seconds, heartbeat_seconds] = timeouts;
+        self.effects.push_back(Effect::Open(Call { attempt: id, state: frame.state, work: work.clone() }));
+        frame.phase = Phase::Attempt(Box::new(Attempt {
+            id,
+            work,
+            progress: Progress::Scheduled,
+            timeout_seconds,
+            heartbeat_seconds,
+            timeout_at: None,
+            heartbeat_at: None,
+            held: None,
+        }));
+    }
+
+    /// The earliest of an attempt's deadlines has come.
+    pub(super) fn attempt_is_due(&mut self, frame: &mut Frame, state: &State) -> Run {
+        let due = frame.deadline();
+        let Phase::Attempt(attempt) = &mut frame.phase else { return Ok(Turn::Continues) };
+        let (outcome, origin) = match attempt.held.take() {
+            Some((at, outcome)) if Some(at) == due => (outcome, Origin::Work),
+            _ if attempt.timeout_at == due => (Outcome::Failed(Failure::timeout()), Origin::Work),
+            _ => (Outcome::Failed(Failure::timeout()), Origin::Heartbeat),
+        };
+        self.end_attempt(frame, state, outcome, origin)
+    }
+
+    fn end_attempt(&mut self, frame: &mut Frame, state: &State, outcome: Outcome, origin: Origin) -> Run {
+        self.halt(frame);
+        let Some(task) = task_of(state) else { return self.end_delegation(frame, state, outcome) };
+        let failure = match outcome {
+            Outcome::Succeeded(result) if result.json_len() <= MAX_PAYLOAD_BYTES => {
+                self.record_task(frame, task, Milestone::Succeeded).payload = Some(result.clone());
+                if state.language == Language::JsonPath {
+                    self.stage("result", &result);
+                }
+                return self.conclude(frame, state, result);
+            }
+            Outcome::Succeeded(_) => match &task.resource {
+                Resource::Integration(integration) => Failure::too_large(&integration.service),
+                _ => Failure::too_large(&task.arn),
+            },
+            Outcome::Failed(failure) => failure,
+        };
+        let milestone = if failure == Failure::timeout() { Milestone::TimedOut } else { Milestone::Failed };
+        self.record_task(frame, task, milestone).add_details(failure.members());
+        Err(Fault::new(failure, origin))
+    }
+
+    fn record_task(&mut self, frame: &mut Frame, task: &Task, milestone: Milestone) -> &mut Event {
+        let event = self.record(frame, milestone.event_type(&task.resource));
+        if let Resource::Integration(integration) = &task.resource {
+            let service: Value = if integration.sdk {
+                format!("aws-sdk:{}", integration.service).into()
+            } else {
+                integration.service.clone().into()
+            };
+            let action = format!("{}{}", integration.action, integration.pattern.suffix());
+            event.add_details([("resourceType", service), ("resource", action.into())]);
+        }
+        event
+    }
+}
+
+fn task_of(state: &State) -> Option<&Task> {
+    match &state.kind {
+        StateKind::Task(task) => Some(task),
+        _ => None,
+    }
+}

@@ -1,0 +1,171 @@
+//! What expressions see (variables, the context object, time, randomness), and how their errors are reported.
+
+use stepwell_asl::{
+    Environment, EvalError, Evaluated, Expression, Object, Random, Scope, StateKind, Text, Timestamp, Value, object,
+};
+
+use super::{Execution, Run};
+use crate::failure::{Fault, Origin};
+use crate::frame::Frame;
+use crate::{EventType, Failure};
+
+const QUERY_ERROR: &str = "States.QueryEvaluationError";
+
+/// The data that one expression is evaluated against.
+#[derive(Clone, Copy)]
+pub(super) struct Sight<'a> {
+    pub(super) data: &'a Value,
+    pub(super) result: Option<&'a Value>,
+    pub(super) error_output: Option<&'a Value>,
+    /// The context object's `Task.Token`.
+    pub(super) token: Option<&'a Text>,
+    /// Builds the context object's `Map.Item`.
+    pub(super) item: Option<&'a dyn Fn() -> Value>,
+}
+
+impl<'a> Sight<'a> {
+    pub(super) fn of(data: &'a Value) -> Self {
+        Self { data, result: None, error_output: None, token: None, item: None }
+    }
+}
+
+struct Surroundings<'a> {
+    execution: &'a mut Execution,
+    frame: &'a Frame,
+    sight: Sight<'a>,
+}
+
+impl Environment for Surroundings<'_> {
+    fn variable(&self, name: &str) -> Option<Value> {
+        self.execution.scopes(self.frame).find_map(|variables| variables.get(name)).cloned()
+    }
+
+    fn context(&self) -> Value {
+        let given = self.execution.probe.as_ref().and_then(|probe| probe.0.context.as_ref()?.as_object().cloned());
+        let mut context = given.unwrap_or_else(|| self.execution.context(self.frame));
+        if let Some(token) = self.sight.token.filter(|_| context.get("Task").is_none()) {
+            context = context.with("Task", object! { "Token" => token.clone() });
+        }
+        if let Some(item) = self.sight.item {
+            context = context.with("Map", object! { "Item" => item() });
+        }
+        context.into()
+    }
+
+    fn now(&self) -> Timestamp {
+        self.execution.vitals.now
+    }
+
+    fn random(&mut self) -> &mut Random {
+        &mut self.execution.vitals.random
+    }
+}
+
+impl Execution {
+    /// The variables that a frame sees, innermost first.
+    pub(super) fn scopes<'a>(&'a self, frame: &'a Frame) -> impl Iterator<Item = &'a Object> {
+        let outer = |frame: &&'a Frame| self.frames.get(&frame.parent?.0).map(|parent| &**parent);
+        std::iter::successors(Some(frame), outer).map(|frame| &frame.variables)
+    }
+
+    fn context(&self, frame: &Frame) -> Object {
+        let (identity, state) = (&self.identity, &self.program[frame.state]);
+        let present = |members: &[(&str, Option<Value>)]| -> Value {
+            members.iter().filter_map(|(name, value)| Some((*name, value.clone()?))).collect::<Object>().into()
+        };
+        let retriable = matches!(state.kind, StateKind::Task(_) | StateKind::Map(_) | StateKind::Parallel(_));
+        let execution = present(&[
+            ("Id", Some(identity.arn.clone().into())),
+            ("Input", Some(self.input.clone())),
+            ("StartTime", Some(identity.start_time.to_string().into())),
+            ("Name", Some(identity.name.clone().into())),
+            ("RoleArn", Some(identity.role_arn.clone().into())),
+            ("RedriveCount", (!identity.express).then(|| self.vitals.redrive_count.into())),
+            ("RedriveTime", self.vitals.redrive_time.map(|time| time.to_string().into())),
+        ]);
+        let machine_name = identity.machine_arn.rsplit(':').next().unwrap_or_default();
+        let machine = object! { "Id" => identity.machine_arn.clone(), "Name" => machine_name };
+        let state = present(&[
+            ("Name", Some(state.name.clone().into())),
+            ("EnteredTime", Some(frame.entry.time.to_string().into())),
+            ("RetryCount", retriable.then(|| self.retry_count(frame).into())),
+        ]);
+        [("Execution", execution), ("StateMachine", machine), ("State", state)].into_iter().collect()
+    }
+
+    fn retry_count(&self, frame: &Frame) -> u32 {
+        self.probe.as_ref().map_or_else(|| frame.retries.iter().sum(), |probe| probe.0.retries)
+    }
+
+    /// Evaluates anything in the frame's surroundings.
+    pub(super) fn within<T>(
+        &mut self,
+        frame: &mut Frame,
+        sight: Sight<'_>,
+        evaluate: impl FnOnce(&mut Scope<'_>) -> Evaluated<T>,
+    ) -> Run<T> {
+        let Sight { data, result, error_output, .. } = sight;
+        let mut surroundings = Surroundings { execution: self, frame, sight };
+        let evaluated = evaluate(&mut Scope { data, result, error_output, env: &mut surroundings });
+        evaluated.map_err(|error| self.evaluation_fault(frame, &error))
+    }
+
+    /// Evaluates a field that may be absent.
+    pub(super) fn field(
+        &mut self,
+        frame: &mut Frame,
+        field: Option<&Expression>,
+        sight: Sight<'_>,
+    ) -> Run<Option<Value>> {
+        field.map(|field| self.within(frame, sight, |scope| field.evaluate(scope))).transpose()
+    }
+
+    /// Evaluates a field whose absence leaves the data as it is.
+    pub(super) fn filter(&mut self, frame: &mut Frame, field: Option<&Expression>, sight: Sight<'_>) -> Run<Value> {
+        Ok(self.field(frame, field, sight)?.unwrap_or_else(|| sight.data.clone()))
+    }
+
+    /// Evaluates a whole-number field that may be absent.
+    pub(super) fn integer(
+        &mut self,
+        frame: &mut Frame,
+        field: Option<&Expression>,
+        data: &Value,
+        range: std::ops::RangeInclusive<i64>,
+    ) -> Run<Option<i64>> {
+        field.map(|field| self.within(frame, Sight::of(data), |scope| field.evaluate_integer(scope, range))).transpose()
+    }
+
+    pub(super) fn evaluation_fault(&mut self, frame: &mut Frame, error: &EvalError) -> Box<Fault> {
+        match error.error_name() {
+            QUERY_ERROR => self.query_fault(frame, &error.cause, Some(&error.field)),
+            Failure::RUNTIME => self.runtime_fault(frame, &error.cause),
+            name => Fault::new(Failure::new(name, error.cause.as_str()), Origin::Evaluation),
+        }
+    }
+
+    pub(super) fn runtime_fault(&self, frame: &Frame, cause: &str) -> Box<Fault> {
+        Fault::new(Failure::new(Failure::RUNTIME, self.locate(frame, cause)), Origin::Fatal)
+    }
+
+    /// Records `EvaluationFailed` for an error in a JSONata state.
+    pub(super) fn query_fault(&mut self, frame: &mut Frame, cause: &str, field: Option<&str>) -> Box<Fault> {
+        let failure = Failure::new(QUERY_ERROR, self.locate(frame, cause));
+        let state = &self.program[frame.state];
+        let name = state.name.clone();
+        // On entry AWS links the event to what came before the state, except for a Wait's unusable value.
+        let unusable_wait = matches!(state.kind, StateKind::Wait(_)) && !cause.starts_with("The JSONata expression");
+        if frame.last_event == frame.entry.event && !unusable_wait {
+            frame.last_event = frame.entry.previous;
+        }
+        let event = self.record(frame, EventType::EvaluationFailed);
+        event.state = Some(name);
+        event.add_details(failure.members().into_iter().chain([("location", field.into())]));
+        Fault::new(failure, Origin::Evaluation)
+    }
+
+    fn locate(&self, frame: &Frame, cause: &str) -> String {
+        let (name, event) = (&self.program[frame.state].name, frame.entry.event);
+        format!("An error occurred while executing the state '{name}' (entered at the event id #{event}). {cause}")
+    }
+}

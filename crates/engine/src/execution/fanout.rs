@@ -1,0 +1,192 @@
+//! Parallel and inline Map: child frames, their results, and what one's failure does to the others.
+
+use std::sync::Arc;
+
+use stepwell_asl::{Flow, Map, State, StateKind, Value};
+
+use super::context::Sight;
+use super::states::check_payload;
+use super::{Execution, Run, Turn};
+use crate::failure::Fault;
+use crate::frame::{Fanout, Frame, FrameId, Phase};
+use crate::{EventType, Item, MapSettings, Work};
+
+/// AWS never runs more iterations of an inline Map at once.
+const MAX_INLINE_CONCURRENCY: usize = 40;
+
+impl Execution {
+    pub(super) fn start_branches(&mut self, frame: &mut Frame, state: &State, branches: &[Flow], input: &Value) -> Run {
+        let input = self.arguments(frame, state, Sight::of(input))?;
+        check_payload(state, &input)?;
+        self.record(frame, EventType::ParallelStateStarted);
+        if self.probe.is_some() {
+            let id = self.new_attempt_id(frame);
+            self.open_attempt(frame, id, Work::Branches, [None; 2]);
+            return Ok(Turn::Continues);
+        }
+        let spawn = |(index, branch): (usize, &Flow)| {
+            self.spawn(Some((frame.id, index)), branch.start, input.clone(), frame.last_event)
+        };
+        let children = branches.iter().enumerate().map(spawn).collect();
+        let width = branches.len();
+        frame.phase =
+            Phase::Branching(Box::new(Fanout { input, items: Value::Null, width, concurrency: width, children, done: 0 }));
+        Ok(Turn::Continues)
+    }
+
+    pub(super) fn start_iterations(&mut self, frame: &mut Frame, state: &State, settings: MapSettings) -> Run {
+        let MapSettings { input, items, max_concurrency, .. } = settings;
+        let width = items.as_array().map_or(0, |items| items.len());
+        let concurrency = match usize::try_from(max_concurrency) {
+            Ok(asked @ 1..MAX_INLINE_CONCURRENCY) => asked,
+            _ => MAX_INLINE_CONCURRENCY,
+        };
+        let children = Vec::with_capacity(width);
+        frame.phase = Phase::Branching(Box::new(Fanout { input, items, width, concurrency, children, done: 0 }));
+        self.continue_fanout(frame, state, frame.last_event)
+    }
+
+    /// Starts the iterations that there is room for, linked to `after`; or, if all are done, leaves the state.
+    pub(super) fn continue_fanout(&mut self, frame: &mut Frame, state: &State, after: u32) -> Run {
+        loop {
+            let Phase::Branching(fanout) = &frame.phase else { return Ok(Turn::Continues) };
+            if fanout.done == fanout.width {
+                let results = fanout.children.iter().filter_map(|id| self.frames.get(id));
+                let results = results.map(|child| child.data.clone()).collect::<Vec<Value>>();
+                self.discard_children(frame);
+                return self.complete_fanout(frame, state, results.into());
+            }
+            let index = fanout.children.len();
+            let item = fanout.items.as_array().and_then(|items| items.get(index));
+            let (StateKind::Map(map), Some(item)) = (&state.kind, item) else { return Ok(Turn::Continues) };
+            if index - fanout.done >= fanout.concurrency {
+                return Ok(Turn::Continues);
+            }
+            let (input, item) = (fanout.input.clone(), Item::from_state(None, item.clone()));
+            let selected = self.apply_selector(frame, state, map, &input, index as u64, item);
+            let selected = selected.inspect_err(|_| self.abort_children(frame, state, None))?;
+            let started = self.record_iteration(after, EventType::MapIterationStarted, state, index);
+            let child = self.spawn(Some((frame.id, index)), map.processor.start, selected, started);
+            if let Phase::Branching(fanout) = &mut frame.phase {
+                fanout.children.push(child);
+            }
+        }
+    }
+
+    /// Applies `ItemSelector`.
+    pub(super) fn apply_selector(
+        &mut self,
+        frame: &mut Frame,
+        state: &State,
+        map: &Map,
+        input: &Value,
+        index: u64,
+        item: Item,
+    ) -> Run<Value> {
+        let describe = || item.context(index);
+        let sight = Sight { item: Some(&describe), ..Sight::of(input) };
+        let selected = self.field(frame, map.item_selector.as_ref(), sight)?.unwrap_or_else(|| item.into_input());
+        check_payload(state, &selected)?;
+        Ok(selected)
+    }
+
+    /// Records the state's success. AWS links its exit to the event before that one.
+    pub(super) fn complete_fanout(&mut self, frame: &mut Frame, state: &State, result: Value) -> Run {
+        let is_map = matches!(state.kind, StateKind::Map(_));
+        let kind = if is_map { EventType::MapStateSucceeded } else { EventType::ParallelStateSucceeded };
+        self.record_after(frame.last_event, kind);
+        self.conclude(frame, state, result)
+    }
+
+    pub(super) fn child_finished(&mut self, parent: FrameId, index: usize, child_last_event: u32) {
+        // Nothing that is stored of the parent changes before its last child ends, so it is not marked as changed.
+        let Some(mut frame) = self.frames.remove(&parent) else { return };
+        let program = Arc::clone(&self.program);
+        let state = &program[frame.state];
+        let last_event = match state.kind {
+            StateKind::Map(_) => self.record_iteration(child_last_event, EventType::MapIterationSucceeded, state, index),
+            _ => child_last_event,
+        };
+        let mut all_done = false;
+        if let Phase::Branching(fanout) = &mut frame.phase {
+            fanout.done += 1;
+            all_done = fanout.done == fanout.width;
+        }
+        if all_done {
+            frame.last_event = last_event;
+        }
+        match self.continue_fanout(&mut frame, state, child_last_event) {
+            Ok(Turn::Continues) if !all_done => drop(self.frames.insert(parent, frame)),
+            result => self.settle(frame, result),
+        }
+    }
+
+    pub(super) fn child_failed(&mut self, parent: FrameId, child: FrameId, fault: Box<Fault>) {
+        let Some(mut frame) = self.take(parent) else { return };
+        let program = Arc::clone(&self.program);
+        let state = &program[frame.state];
+        if let Some(failed) = self.frames.get(&child) {
+            frame.last_event = failed.last_event;
+            let in_task = matches!(program[failed.state].kind, StateKind::Task(_));
+            match (&state.kind, failed.parent) {
+                (StateKind::Map(_), Some((_, index))) => {
+                    self.record_iteration(frame.last_event, EventType::MapIterationFailed, state, index);
+                }
+                // AWS counts the very Task that failed a branch as aborted too.
+                _ if in_task => drop(self.record_after(frame.last_event, EventType::TaskStateAborted)),
+                _ => {}
+            }
+        }
+        self.abort_children(&frame, state, Some(child));
+        self.settle(frame, Err(fault));
+    }
+
+    /// Stops a frame's unfinished children, with the events that say so. They stay in the tree for a redrive.
+    fn abort_children(&mut self, frame: &Frame, state: &State, except: Option<FrameId>) {
+        self.abort_descendants(frame, state, except, frame.last_event);
+        self.ready.retain(|id| self.frames.get(id).is_some_and(|frame| matches!(frame.phase, Phase::Entering)));
+    }
+
+    fn abort_descendants(&mut self, frame: &Frame, state: &State, except: Option<FrameId>, cause: u32) {
+        let Phase::Branching(fanout) = &frame.phase else { return };
+        let program = Arc::clone(&self.program);
+        for (index, &id) in fanout.children.iter().enumerate() {
+            if Some(id) == except || self.frames.get(&id).is_none_or(|child| matches!(child.phase, Phase::Done)) {
+                continue;
+            }
+            let Some(mut child) = self.take(id) else { continue };
+            let child_state = &program[child.state];
+            if matches!(state.kind, StateKind::Map(_)) {
+                self.record_iteration(cause, EventType::MapIterationAborted, state, index);
+            }
+            self.abort_descendants(&child, child_state, None, cause);
+            if matches!(&child.phase, Phase::Attempt(attempt) if matches!(attempt.work, Work::Map(_))) {
+                self.record_after(cause, EventType::MapRunAborted);
+            }
+            if let Some(kind) = EventType::aborting(&child_state.kind).filter(|_| !matches!(child.phase, Phase::Entering)) {
+                self.record_after(cause, kind);
+            }
+            self.halt(&mut child);
+            self.put(child);
+        }
+    }
+
+    /// Drops a frame's children, which have all stopped.
+    pub(super) fn discard_children(&mut self, frame: &mut Frame) {
+        let halted = Phase::Halted { entered: true, map_run: None };
+        if let Phase::Branching(fanout) = std::mem::replace(&mut frame.phase, halted) {
+            for id in fanout.children {
+                if let Some(mut child) = self.take(id) {
+                    self.discard_children(&mut child);
+                }
+            }
+        }
+    }
+
+    pub(super) fn record_iteration(&mut self, previous: u32, kind: EventType, state: &State, index: usize) -> u32 {
+        let event = self.record_after(previous, kind);
+        event.state = Some(state.name.clone());
+        event.add_details([("index", index.into())]);
+        event.id
+    }
+}

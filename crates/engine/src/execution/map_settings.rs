@@ -1,0 +1,159 @@
+//! Evaluating a Map state's fields, and handing a Distributed Map to the driver as a Map Run.
+
+use std::sync::Arc;
+
+use stepwell_asl::limits::MAX_PAYLOAD_BYTES;
+use stepwell_asl::{Distributed, Expression, Language, Map, State, StateKind, Text, Value};
+
+use super::context::Sight;
+use super::{Execution, Run, Turn};
+use crate::failure::{Fault, Origin};
+use crate::frame::{Frame, Phase};
+use crate::{AttemptId, EventType, Item, MapSettings, Outcome, Work};
+
+const MAX_INTEGER: i64 = i32::MAX as i64;
+const MAX_READER_ITEMS: i64 = 100_000_000;
+
+impl Execution {
+    /// Applies the `ItemSelector` of an open Map Run to one of its items. If that fails, so does the state.
+    pub fn select_item(&mut self, id: AttemptId, index: u64, item: Item) -> Option<Value> {
+        let call = self.call(id)?;
+        let program = Arc::clone(&self.program);
+        let state = &program[call.state];
+        let (StateKind::Map(map), Work::Map(settings)) = (&state.kind, call.work) else { return None };
+        // The frame itself does not change, so it is put back unmarked.
+        let mut frame = self.frames.remove(&id.frame)?;
+        let selected = self.apply_selector(&mut frame, state, map, &settings.input, index, item);
+        self.frames.insert(id.frame, frame);
+        let fail = |fault: Box<Fault>| {
+            self.run_frame(id.frame, |execution, frame| {
+                execution.halt(frame);
+                execution.record(frame, EventType::MapRunFailed).add_details(fault.failure.members());
+                Err(fault)
+            });
+        };
+        selected.map_err(fail).ok()
+    }
+
+    pub(super) fn start_map(
+        &mut self,
+        frame: &mut Frame,
+        state: &State,
+        map: &Map,
+        input: Value,
+        redriven: Option<Text>,
+    ) -> Run {
+        let reads_items = map.distributed.as_ref().is_some_and(|distributed| distributed.reader.is_some());
+        let items = if reads_items { Value::Null } else { self.items(frame, state, map, &input)? };
+        let concurrency = self.integer(frame, map.max_concurrency.as_ref(), &input, 0..=MAX_INTEGER)?;
+        let max_concurrency = concurrency.and_then(|limit| u32::try_from(limit).ok()).unwrap_or(0);
+        let length = items.as_array().map_or_else(|| items.as_object().map_or(0, stepwell_asl::Object::len), |a| a.len());
+        if redriven.is_none() {
+            self.record(frame, EventType::MapStateStarted).add_details([("length", length.into())]);
+        }
+        let mut settings = MapSettings { input, items, max_concurrency, ..MapSettings::default() };
+        self.tolerances(frame, map, &mut settings)?;
+        match &map.distributed {
+            Some(distributed) => {
+                self.distribution(frame, distributed, &mut settings)?;
+                settings.arn = Some(self.announce_map_run(frame, distributed, redriven));
+            }
+            None if self.probe.is_none() => return self.start_iterations(frame, state, settings),
+            None => {}
+        }
+        let id = self.new_attempt_id(frame);
+        self.open_attempt(frame, id, Work::Map(Box::new(settings)), [None; 2]);
+        Ok(Turn::Continues)
+    }
+
+    fn items(&mut self, frame: &mut Frame, state: &State, map: &Map, input: &Value) -> Run<Value> {
+        let objects_allowed = map.distributed.is_some();
+        let items = match &map.items {
+            Some(items) => self.within(frame, Sight::of(input), |scope| items.evaluate_items(scope, objects_allowed))?,
+            None if input.as_array().is_some() || (objects_allowed && input.as_object().is_some()) => input.clone(),
+            None if state.language == Language::Jsonata => {
+                return Err(self.query_fault(frame, &format!("Map state input must be an array but was: {input}"), None));
+            }
+            None => return Err(self.runtime_fault(frame, "Reference path \"$\" must point to array.")),
+        };
+        if state.language == Language::JsonPath {
+            self.stage("afterItemsPath", &items);
+        }
+        Ok(items)
+    }
+
+    fn tolerances(&mut self, frame: &mut Frame, map: &Map, settings: &mut MapSettings) -> Run<()> {
+        let input = &settings.input;
+        settings.tolerated_count = self.count(frame, map.tolerated_failure_count.as_ref(), input, 0..=i64::MAX)?;
+        if let Some(percentage) = &map.tolerated_failure_percentage {
+            let percentage = self.within(frame, Sight::of(input), |scope| percentage.evaluate_number(scope, 0.0..=100.0));
+            settings.tolerated_percentage = Some(percentage?);
+        }
+        Ok(())
+    }
+
+    fn distribution(&mut self, frame: &mut Frame, distributed: &Distributed, settings: &mut MapSettings) -> Run<()> {
+        let input = &settings.input;
+        let sight = Sight::of(input);
+        if let Some(reader) = &distributed.reader {
+            settings.reader = Some(self.filter(frame, reader.arguments.as_ref(), sight)?);
+            settings.max_items = self.count(frame, reader.max_items.as_ref(), input, 0..=MAX_READER_ITEMS)?.unwrap_or(0);
+        }
+        if let Some(batcher) = &distributed.batcher {
+            let most_bytes = i64::try_from(MAX_PAYLOAD_BYTES).unwrap_or(MAX_INTEGER);
+            settings.batch_items = self.count(frame, batcher.max_items.as_ref(), input, 1..=MAX_INTEGER)?;
+            let bytes = self.count(frame, batcher.max_bytes.as_ref(), input, 1..=most_bytes)?;
+            settings.batch_bytes = Some(bytes.unwrap_or(most_bytes.unsigned_abs()));
+            settings.batch_input = self.field(frame, batcher.batch_input.as_ref(), sight)?;
+        }
+        if let Some(writer) = &distributed.writer {
+            settings.writer = self.field(frame, writer.arguments.as_ref(), sight)?;
+        }
+        Ok(())
+    }
+
+    fn count(
+        &mut self,
+        frame: &mut Frame,
+        field: Option<&Expression>,
+        input: &Value,
+        range: std::ops::RangeInclusive<i64>,
+    ) -> Run<Option<u64>> {
+        Ok(self.integer(frame, field, input, range)?.map(i64::unsigned_abs))
+    }
+
+    fn announce_map_run(&mut self, frame: &mut Frame, distributed: &Distributed, redriven: Option<Text>) -> Text {
+        if let Some(arn) = redriven {
+            let details = [("mapRunArn", arn.clone().into()), ("redriveCount", self.vitals.redrive_count.into())];
+            self.record(frame, EventType::MapRunRedriven).add_details(details);
+            return arn;
+        }
+        let label = distributed.label.clone().unwrap_or_else(|| self.vitals.random.uuid().into());
+        let machine = self.identity.machine_arn.split('/').next().unwrap_or_default();
+        let machine = machine.replacen(":stateMachine:", ":mapRun:", 1);
+        let arn = Text::from(format!("{machine}/{label}:{}", self.vitals.random.uuid()));
+        self.record(frame, EventType::MapRunStarted).add_details([("mapRunArn", arn.clone().into())]);
+        arn
+    }
+
+    /// The driver has run a Map or Parallel state's inner states, or stood in for them.
+    pub(super) fn end_delegation(&mut self, frame: &mut Frame, state: &State, outcome: Outcome) -> Run {
+        let is_map_run = matches!(frame.phase, Phase::Halted { map_run: Some(_), .. });
+        match outcome {
+            Outcome::Succeeded(result) if is_map_run => {
+                // AWS links the state's exit to MapRunStarted.
+                let succeeded = self.record_after(frame.last_event, EventType::MapRunSucceeded).id;
+                self.record_after(succeeded, EventType::MapStateSucceeded);
+                frame.phase = Phase::Halted { entered: true, map_run: None };
+                self.conclude(frame, state, result)
+            }
+            Outcome::Succeeded(result) => self.complete_fanout(frame, state, result),
+            Outcome::Failed(failure) => {
+                if is_map_run {
+                    self.record(frame, EventType::MapRunFailed).add_details(failure.members());
+                }
+                Err(Fault::new(failure, Origin::Work))
+            }
+        }
+    }
+}

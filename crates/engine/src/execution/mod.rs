@@ -1,0 +1,468 @@
+//! An execution and its scheduler. The sibling modules add what each kind of state does.
+
+mod attempts;
+mod context;
+mod fanout;
+mod map_settings;
+mod recovery;
+mod redrive;
+mod snapshot;
+mod states;
+
+use std::collections::{BTreeSet, VecDeque};
+use std::sync::Arc;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+use serde::{Deserialize, Serialize};
+use stepwell_asl::{Object, Program, Random, StateId, Text, Timestamp, Value};
+
+pub use self::snapshot::{Part, Restored, Snapshot};
+use crate::failure::{Fault, Origin};
+use crate::frame::{Entry, Frame, FrameId, Phase, after};
+use crate::{Decision, Effect, Event, EventType, Failure, Inspection};
+
+/// AWS's quota on the history of a Standard execution.
+pub const MAX_HISTORY_EVENTS: u32 = 25_000;
+
+const STANDARD_LIFETIME_SECONDS: u32 = 365 * 24 * 60 * 60;
+const EXPRESS_LIFETIME_SECONDS: u32 = 5 * 60;
+
+/// Who an execution is, as its context object tells it.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Identity {
+    /// The driver's own number for the execution, which its task tokens carry.
+    pub key: u64,
+    /// The execution's ARN.
+    pub arn: Text,
+    /// The execution's name.
+    pub name: Text,
+    /// The ARN of its state machine. For a Map Run's child it ends in `/LABEL`.
+    pub machine_arn: Text,
+    /// The machine's role.
+    pub role_arn: Text,
+    /// The version or alias that it was started through, as members of `ExecutionStarted`.
+    pub version_arn: Option<Text>,
+    /// See `version_arn`.
+    pub alias_arn: Option<Text>,
+    /// Whether it is an Express execution.
+    pub express: bool,
+    /// When it started.
+    pub start_time: Timestamp,
+}
+
+/// What starting an execution takes.
+#[derive(Debug)]
+pub struct Start {
+    /// Who it is.
+    pub identity: Arc<Identity>,
+    /// The first state: the machine's, or that of a Distributed Map's processor.
+    pub state: StateId,
+    /// Its input.
+    pub input: Value,
+    /// The source of all its randomness.
+    pub random: Random,
+    /// Ends an Express execution that enters more states than this. Where time stands still while states
+    /// run, nothing else would end an endless loop.
+    pub max_transitions: Option<u32>,
+}
+
+/// Makes an execution run one state only, as `TestState` does.
+#[derive(Debug, Default)]
+pub struct Probe {
+    /// Replaces the context object.
+    pub context: Option<Value>,
+    /// The variables in scope.
+    pub variables: Object,
+    /// The retries already used.
+    pub retries: u32,
+}
+
+/// How an execution closed.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub enum Ending {
+    /// With this output.
+    Succeeded(Value),
+    /// With an error that nothing caught.
+    Failed(Failure),
+    /// It outlived the machine's `TimeoutSeconds` or AWS's limit.
+    TimedOut,
+    /// It was stopped.
+    Aborted(Failure),
+}
+
+/// What a call of [`Execution::step`] did.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Step {
+    /// Something ran, and more may be ready.
+    Advanced,
+    /// Nothing can run before an attempt is answered or [`Execution::deadline`] comes.
+    Idle,
+}
+
+/// One execution of a state machine.
+///
+/// The driver calls [`step`](Self::step) until it is idle, and again after each report on an attempt and when
+/// [`deadline`](Self::deadline) comes. After any of these it drains [`poll_effect`](Self::poll_effect).
+/// A needless step is harmless, and a time earlier than one already given counts as that one.
+#[derive(Debug)]
+pub struct Execution {
+    program: Arc<Program>,
+    identity: Arc<Identity>,
+    input: Value,
+    vitals: Vitals,
+    /// A frame is taken out while it runs, so that it and the execution can be borrowed apart.
+    frames: FxHashMap<FrameId, Box<Frame>>,
+    ready: VecDeque<FrameId>,
+    timers: BTreeSet<(Timestamp, u32, FrameId)>,
+    events: Vec<Event>,
+    effects: VecDeque<Effect>,
+    /// Frames written or dropped since the last snapshot; `None` until there has been one.
+    changed: Option<FxHashSet<FrameId>>,
+    decisions: Option<Vec<(StateId, Decision)>>,
+    probe: Option<Box<(Probe, Inspection)>>,
+}
+
+/// The small state that changes on every turn.
+#[derive(Debug, Serialize, Deserialize)]
+struct Vitals {
+    now: Timestamp,
+    random: Random,
+    event_count: u32,
+    /// Numbers frames, attempts and turns.
+    serial: u32,
+    transitions_left: Option<u32>,
+    lifetime_seconds: u32,
+    expires: Timestamp,
+    redrive_count: u32,
+    redrive_time: Option<Timestamp>,
+    ending: Option<Ending>,
+}
+
+/// What became of a frame when it ran.
+enum Turn {
+    /// It goes on, as its phase says.
+    Continues,
+    /// It reached the end of its flow.
+    Finished,
+}
+
+type Run<T = Turn> = Result<T, Box<Fault>>;
+
+impl Execution {
+    /// Starts an execution. Nothing runs before the first [`step`](Self::step).
+    pub fn start(program: Arc<Program>, start: Start) -> Self {
+        let Start { identity, state, input, random, max_transitions } = start;
+        let now = identity.start_time;
+        let limit = if identity.express { EXPRESS_LIFETIME_SECONDS } else { STANDARD_LIFETIME_SECONDS };
+        let own_timeout = program.timeout_seconds.filter(|seconds| *seconds > 0 && state == program.top.start);
+        let lifetime_seconds = own_timeout.map_or(limit, |seconds| seconds.min(limit));
+        let vitals = Vitals {
+            now,
+            random,
+            event_count: 0,
+            serial: 0,
+            transitions_left: max_transitions.filter(|_| identity.express),
+            lifetime_seconds,
+            expires: after(now, lifetime_seconds.into()),
+            redrive_count: 0,
+            redrive_time: None,
+            ending: None,
+        };
+        let details = [
+            ("roleArn", identity.role_arn.clone().into()),
+            ("stateMachineAliasArn", identity.alias_arn.clone().into()),
+            ("stateMachineVersionArn", identity.version_arn.clone().into()),
+        ];
+        let mut execution = Self::empty(program, identity, input.clone(), vitals);
+        let started = execution.record_after(0, EventType::ExecutionStarted);
+        started.payload = Some(input.clone());
+        started.add_details(details);
+        // AWS links the first state to 0, not to ExecutionStarted.
+        execution.spawn(None, state, input, 0);
+        execution
+    }
+
+    fn empty(program: Arc<Program>, identity: Arc<Identity>, input: Value, vitals: Vitals) -> Self {
+        Self {
+            program,
+            identity,
+            input,
+            vitals,
+            frames: FxHashMap::default(),
+            ready: VecDeque::new(),
+            timers: BTreeSet::new(),
+            events: Vec::new(),
+            effects: VecDeque::new(),
+            changed: None,
+            decisions: None,
+            probe: None,
+        }
+    }
+
+    /// Makes a new execution close when its first state exits or would be retried, and keep an [`Inspection`].
+    /// A probed Map or Parallel state asks the driver for its result instead of running its inner states.
+    pub fn probe(&mut self, probe: Probe) {
+        if let Some(root) = self.frames.get_mut(&FrameId::ROOT) {
+            root.variables = probe.variables.clone();
+        }
+        self.probe = Some(Box::new((probe, Inspection::default())));
+    }
+
+    /// What the probed state did.
+    pub fn inspection(&self) -> Option<&Inspection> {
+        self.probe.as_ref().map(|probe| &probe.1)
+    }
+
+    /// Starts noting each [`Decision`], for [`take_decisions`](Self::take_decisions).
+    pub fn note_decisions(&mut self) {
+        self.decisions.get_or_insert_default();
+    }
+
+    /// The decisions made since the last call.
+    pub fn take_decisions(&mut self) -> Vec<(StateId, Decision)> {
+        self.decisions.as_mut().map(std::mem::take).unwrap_or_default()
+    }
+
+    /// Runs at most one state, so that the driver decides how long a turn is.
+    ///
+    /// `activity_exists` is asked before an activity is scheduled.
+    pub fn step(&mut self, now: Timestamp, activity_exists: &dyn Fn(&str) -> bool) -> Step {
+        if self.vitals.ending.is_some() {
+            return Step::Idle;
+        }
+        self.set_time(now);
+        let overdue = self.timers.first().filter(|(at, ..)| *at <= self.vitals.now && *at < self.vitals.expires);
+        // Of a due timer and a ready frame, the one that has waited longer goes first, so neither starves.
+        let waiting = self.ready.front().and_then(|id| self.frames.get(id)).map(|frame| (frame.turn, frame.id));
+        let next = match (overdue.map(|(_, turn, id)| (*turn, *id)), waiting) {
+            (None, _) if self.vitals.now >= self.vitals.expires => None,
+            (Some(timer), Some(ready)) => Some(timer.min(ready)),
+            (timer, ready) => timer.or(ready),
+        };
+        match next {
+            Some((_, id)) => {
+                self.ready.pop_front_if(|front| *front == id);
+                self.run_frame(id, |execution, frame| execution.advance(frame, activity_exists));
+            }
+            None if self.vitals.now >= self.vitals.expires => self.close(Ending::TimedOut, self.vitals.event_count),
+            None => return Step::Idle,
+        }
+        Step::Advanced
+    }
+
+    /// Stops the execution, as `StopExecution` does.
+    pub fn abort(&mut self, now: Timestamp, reason: Failure) {
+        self.set_time(now);
+        self.close(Ending::Aborted(reason), self.vitals.event_count);
+    }
+
+    /// Fails the execution with an error that nothing catches.
+    pub fn fail(&mut self, now: Timestamp, failure: Failure) {
+        self.set_time(now);
+        self.close(Ending::Failed(failure), self.vitals.event_count);
+    }
+
+    /// Ends every Wait and retry back-off now. Returns whether there was any.
+    pub fn skip_waits(&mut self, now: Timestamp) -> bool {
+        self.set_time(now);
+        let paused = |id: &FrameId| self.frames.get(id).is_some_and(|frame| !matches!(frame.phase, Phase::Attempt(_)));
+        let paused: Vec<FrameId> = self.timers.iter().map(|(.., id)| *id).filter(paused).collect();
+        for &id in &paused {
+            self.run_frame(id, |execution, frame| {
+                if let Phase::Sleeping { until: at } | Phase::Resuming { at, .. } = &mut frame.phase {
+                    *at = execution.vitals.now;
+                }
+                Ok(Turn::Continues)
+            });
+        }
+        !paused.is_empty()
+    }
+
+    /// When [`step`](Self::step) next has something to do unprompted. `None` once the execution has closed.
+    pub fn deadline(&self) -> Option<Timestamp> {
+        let timer = self.timers.first().map_or(self.vitals.expires, |(at, ..)| *at);
+        self.vitals.ending.is_none().then(|| timer.min(self.vitals.expires))
+    }
+
+    /// The next thing that the driver must act on.
+    pub fn poll_effect(&mut self) -> Option<Effect> {
+        self.effects.pop_front()
+    }
+
+    /// The events since the last call.
+    pub fn take_events(&mut self) -> Vec<Event> {
+        std::mem::take(&mut self.events)
+    }
+
+    /// How the execution closed, if it has.
+    pub fn ending(&self) -> Option<&Ending> {
+        self.vitals.ending.as_ref()
+    }
+
+    /// The program that it runs.
+    pub fn program(&self) -> &Arc<Program> {
+        &self.program
+    }
+
+    /// The latest time that it was given.
+    pub fn now(&self) -> Timestamp {
+        self.vitals.now
+    }
+
+    /// Its generator, for whatever must vary with its seed and nothing else.
+    pub fn random(&mut self) -> &mut Random {
+        &mut self.vitals.random
+    }
+
+    fn set_time(&mut self, now: Timestamp) {
+        self.vitals.now = self.vitals.now.max(now);
+    }
+
+    fn next_serial(&mut self) -> u32 {
+        let serial = self.vitals.serial;
+        self.vitals.serial = serial.wrapping_add(1);
+        serial
+    }
+
+    fn spawn(&mut self, parent: Option<(FrameId, usize)>, state: StateId, data: Value, last_event: u32) -> FrameId {
+        let id = FrameId(self.next_serial());
+        self.put(Box::new(Frame {
+            id,
+            parent,
+            state,
+            data,
+            variables: Object::default(),
+            last_event,
+            entry: Entry { event: 0, previous: 0, time: self.vitals.now },
+            retries: Vec::new(),
+            turn: 0,
+            phase: Phase::Entering,
+        }));
+        id
+    }
+
+    /// Takes a frame out to work on it. A frame in the ready queue must be taken from there as well.
+    fn take(&mut self, id: FrameId) -> Option<Box<Frame>> {
+        let frame = self.frames.remove(&id)?;
+        if let Some(at) = frame.deadline() {
+            self.timers.remove(&(at, frame.turn, id));
+        }
+        if let Some(changed) = &mut self.changed {
+            changed.insert(id);
+        }
+        Some(frame)
+    }
+
+    fn put(&mut self, mut frame: Box<Frame>) {
+        frame.turn = self.next_serial();
+        if let Some(changed) = &mut self.changed {
+            changed.insert(frame.id);
+        }
+        self.schedule(frame);
+    }
+
+    fn schedule(&mut self, frame: Box<Frame>) {
+        if let Some(at) = frame.deadline() {
+            self.timers.insert((at, frame.turn, frame.id));
+        } else if matches!(frame.phase, Phase::Entering) {
+            self.ready.push_back(frame.id);
+        }
+        self.frames.insert(frame.id, frame);
+    }
+
+    /// Lets `work` change a frame, then carries the consequences up the tree.
+    fn run_frame(&mut self, id: FrameId, work: impl FnOnce(&mut Self, &mut Frame) -> Run) {
+        let Some(mut frame) = self.take(id) else { return };
+        let first_event = self.vitals.event_count;
+        let result = work(self, &mut frame);
+        self.settle(frame, result);
+        self.enforce_history_limit(first_event);
+    }
+
+    fn settle(&mut self, mut frame: Box<Frame>, result: Run) {
+        let result = result.or_else(|fault| self.recover(&mut frame, fault));
+        let (id, parent, last_event) = (frame.id, frame.parent, frame.last_event);
+        let output = match result {
+            Ok(Turn::Continues) => return self.put(frame),
+            Ok(Turn::Finished) => {
+                frame.phase = Phase::Done;
+                Ok(frame.data.clone())
+            }
+            Err(fault) => {
+                self.halt(&mut frame);
+                Err(fault)
+            }
+        };
+        self.put(frame);
+        match (output, parent) {
+            (Ok(output), None) => self.close(Ending::Succeeded(output), last_event),
+            (Ok(_), Some((parent, index))) => self.child_finished(parent, index, last_event),
+            (Err(fault), Some((parent, _))) if fault.origin != Origin::Fatal => self.child_failed(parent, id, fault),
+            (Err(fault), _) => self.close(Ending::Failed(fault.failure), last_event),
+        }
+    }
+
+    /// Unless its last event is `ExecutionSucceeded`, AWS fails an execution that fills its history.
+    fn enforce_history_limit(&mut self, events_before: u32) {
+        let succeeded = matches!(self.vitals.ending, Some(Ending::Succeeded(_)));
+        let room = if succeeded { MAX_HISTORY_EVENTS } else { MAX_HISTORY_EVENTS - 1 };
+        if self.identity.express || self.vitals.event_count <= room.max(events_before) {
+            return;
+        }
+        self.events.retain(|event| event.id < MAX_HISTORY_EVENTS);
+        self.vitals.event_count = MAX_HISTORY_EVENTS - 1;
+        self.vitals.ending = None;
+        let cause = format!("The execution reached the maximum number of history events ({MAX_HISTORY_EVENTS}).");
+        self.close(Ending::Failed(Failure::new(Failure::RUNTIME, cause)), self.vitals.event_count);
+    }
+
+    fn close(&mut self, ending: Ending, previous: u32) {
+        if self.vitals.ending.is_some() {
+            return;
+        }
+        self.halt_all();
+        match &ending {
+            Ending::Succeeded(output) => {
+                self.record_after(previous, EventType::ExecutionSucceeded).payload = Some(output.clone());
+            }
+            Ending::Failed(failure) => {
+                self.record_after(previous, EventType::ExecutionFailed).add_details(failure.members());
+            }
+            Ending::Aborted(reason) => self.record_after(0, EventType::ExecutionAborted).add_details(reason.members()),
+            Ending::TimedOut => {
+                self.record_after(0, EventType::ExecutionTimedOut).add_details(Failure::timeout().members());
+            }
+        }
+        self.vitals.ending = Some(ending);
+    }
+
+    fn record_after(&mut self, previous: u32, kind: EventType) -> &mut Event {
+        self.vitals.event_count += 1;
+        let (id, time, index) = (self.vitals.event_count, self.vitals.now, self.events.len());
+        self.events.push(Event { id, previous, time, kind, state: None, payload: None, details: None });
+        &mut self.events[index]
+    }
+
+    /// Records an event as the next link of a frame's chain.
+    fn record(&mut self, frame: &mut Frame, kind: EventType) -> &mut Event {
+        let event = self.record_after(frame.last_event, kind);
+        frame.last_event = event.id;
+        event
+    }
+
+    fn decide(&mut self, state: StateId, decision: Decision) {
+        if let Some(decisions) = &mut self.decisions {
+            decisions.push((state, decision));
+        }
+    }
+
+    fn inspect(&mut self, note: impl FnOnce(&mut Inspection)) {
+        if let Some(probe) = &mut self.probe {
+            note(&mut probe.1);
+        }
+    }
+
+    fn stage(&mut self, name: &'static str, data: &Value) {
+        self.inspect(|inspection| inspection.stages.push((name, data.clone())));
+    }
+}

@@ -1,0 +1,84 @@
+//! Retry and Catch.
+
+use std::sync::Arc;
+
+use stepwell_asl::{Catcher, Language, Retrier, State, StateKind};
+
+use super::context::Sight;
+use super::states::Exit;
+use super::{Execution, Run, Turn};
+use crate::failure::{Fault, Origin};
+use crate::frame::{Frame, Phase, after};
+use crate::{Decision, EventType, Failure};
+
+impl Execution {
+    /// Gives the current state's retriers, then its catchers, their chance at a fault.
+    pub(super) fn recover(&mut self, frame: &mut Frame, fault: Box<Fault>) -> Run {
+        if fault.origin == Origin::Fatal {
+            return Err(fault);
+        }
+        let program = Arc::clone(&self.program);
+        let state = &program[frame.state];
+        if let Some(delay) = self.use_retry(frame, state, &fault) {
+            if self.probe.is_some() {
+                return Err(fault);
+            }
+            self.discard_children(frame);
+            frame.phase = Phase::Resuming { at: after(self.vitals.now, delay.into()), map_run: None };
+            return Ok(Turn::Continues);
+        }
+        match state.kind {
+            StateKind::Map(_) => drop(self.record(frame, EventType::MapStateFailed)),
+            StateKind::Parallel(_) => drop(self.record(frame, EventType::ParallelStateFailed)),
+            _ => {}
+        }
+        let Some(index) = state.catchers.iter().position(|catcher| fault.matches(&catcher.errors)) else {
+            return Err(fault);
+        };
+        self.decide(frame.state, Decision::Catcher(index));
+        self.discard_children(frame);
+        let turn = self.catch(frame, state, &state.catchers[index], &fault.failure)?;
+        self.inspect(|inspection| inspection.caught = Some((index, fault.failure)));
+        Ok(turn)
+    }
+
+    /// The seconds until the next try. The first matching retrier decides, even when it is spent.
+    fn use_retry(&mut self, frame: &mut Frame, state: &State, fault: &Fault) -> Option<u32> {
+        let index = state.retriers.iter().position(|retrier| fault.matches(&retrier.errors))?;
+        let retrier = &state.retriers[index];
+        frame.retries.resize(state.retriers.len(), self.probe.as_ref().map_or(0, |probe| probe.0.retries));
+        let used = frame.retries[index];
+        let delay = (used < retrier.max_attempts).then(|| {
+            let jitter = if retrier.full_jitter { self.vitals.random.next_f64() } else { 1.0 };
+            back_off(retrier, used, jitter)
+        });
+        self.inspect(|inspection| (inspection.retrier, inspection.retry_after) = (Some(index), delay));
+        if delay.is_some() {
+            frame.retries[index] += 1;
+            self.decide(frame.state, Decision::Retrier(index));
+        }
+        delay
+    }
+
+    fn catch(&mut self, frame: &mut Frame, state: &State, catcher: &Catcher, failure: &Failure) -> Run {
+        let (input, error_output) = (frame.data.clone(), failure.error_output());
+        let sight = match state.language {
+            Language::JsonPath => Sight::of(&error_output),
+            Language::Jsonata => Sight { error_output: Some(&error_output), ..Sight::of(&input) },
+        };
+        let assigned = self.field(frame, catcher.assign.as_ref(), sight)?;
+        let output = match self.field(frame, catcher.output.as_ref(), sight)? {
+            Some(output) => output,
+            None => (catcher.result_path.apply(&input, error_output.clone()))
+                .map_err(|error| self.evaluation_fault(frame, &error))?,
+        };
+        self.leave(frame, state, Exit { output, assigned, next: Some(catcher.next) })
+    }
+}
+
+/// The whole seconds before the retry that follows `used` others, scaled by `jitter`.
+#[expect(clippy::cast_possible_truncation, clippy::cast_sign_loss, reason = "AWS floors, and the cast saturates")]
+fn back_off(retrier: &Retrier, used: u32, jitter: f64) -> u32 {
+    let grown = f64::from(retrier.interval_seconds) * retrier.backoff_rate.powf(used.into());
+    (grown.min(retrier.max_delay_seconds.unwrap_or(u32::MAX).into()) * jitter) as u32
+}

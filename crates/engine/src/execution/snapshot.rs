@@ -1,0 +1,74 @@
+//! An execution as stored state, written in parts so that a turn costs only what it changed.
+
+use std::sync::Arc;
+
+use rustc_hash::FxHashSet;
+use serde::{Deserialize, Serialize};
+use stepwell_asl::{Program, Text, Value};
+
+use super::{Execution, Identity, Vitals};
+use crate::frame::{Frame, Phase};
+
+/// One part of a stored execution, by number. `None` deletes the part.
+pub type Snapshot<'a> = (u32, Option<Part<'a>>);
+
+/// The vitals come first; frames follow under their ids.
+const VITALS_PART: u32 = 0;
+
+/// A part to write.
+#[derive(Debug, Serialize)]
+pub struct Part<'a>(Stored<&'a Vitals>);
+
+/// A part that has been read back.
+#[derive(Debug, Deserialize)]
+pub struct Restored(Stored<Vitals>);
+
+#[derive(Debug, Serialize, Deserialize)]
+enum Stored<V> {
+    Vitals(V),
+    Frame(Box<Frame<Text>>),
+}
+
+impl Execution {
+    /// The parts that changed since the last call. Effects must have been drained, and are not stored.
+    pub fn snapshot(&mut self) -> Vec<Snapshot<'_>> {
+        let changed = self.changed.replace(FxHashSet::default());
+        let changed = changed.unwrap_or_else(|| self.frames.keys().copied().collect());
+        let frames = changed.into_iter().map(|id| {
+            let named = self.frames.get(&id).map(|frame| frame.with_state(self.program[frame.state].name.clone()));
+            (id.0.wrapping_add(1), named.map(|frame| Part(Stored::Frame(Box::new(frame)))))
+        });
+        frames.chain([(VITALS_PART, Some(Part(Stored::Vitals(&self.vitals))))]).collect()
+    }
+
+    /// Rebuilds an execution from all its parts. `None` if they are incomplete or belong to another program.
+    pub fn restore(
+        program: Arc<Program>,
+        identity: Arc<Identity>,
+        input: Value,
+        parts: impl IntoIterator<Item = Restored>,
+    ) -> Option<Self> {
+        let (mut vitals, mut frames) = (None, Vec::new());
+        for Restored(part) in parts {
+            match part {
+                Stored::Vitals(found) => vitals = Some(found),
+                Stored::Frame(frame) => frames.push(frame.with_state(program.find(&frame.state)?)),
+            }
+        }
+        let mut execution = Self::empty(program, identity, input, vitals?);
+        execution.changed = Some(FxHashSet::default());
+        let mut family: Vec<_> =
+            frames.iter().filter_map(|frame| Some((frame.parent?, frame.id, matches!(frame.phase, Phase::Done)))).collect();
+        family.sort_unstable();
+        frames.sort_unstable_by_key(|frame| frame.turn);
+        for frame in frames {
+            execution.schedule(Box::new(frame));
+        }
+        for ((parent, _), child, done) in family {
+            let Phase::Branching(fanout) = &mut execution.frames.get_mut(&parent)?.phase else { return None };
+            fanout.children.push(child);
+            fanout.done += usize::from(done);
+        }
+        Some(execution)
+    }
+}

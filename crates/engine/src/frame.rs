@@ -1,0 +1,130 @@
+//! A frame is one thread of control: the top level, a Parallel branch or an inline Map iteration.
+
+use serde::{Deserialize, Serialize};
+use stepwell_asl::{Object, StateId, Text, Timestamp, Value};
+
+use crate::{AttemptId, Outcome, Work};
+
+/// Never reused within an execution.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub(crate) struct FrameId(pub(crate) u32);
+
+impl FrameId {
+    pub(crate) const ROOT: Self = Self(0);
+}
+
+/// `S` names the current state: by index in memory and by name in storage.
+#[derive(Debug, Serialize, Deserialize)]
+pub(crate) struct Frame<S = StateId> {
+    pub(crate) id: FrameId,
+    /// The frame whose Map or Parallel state started this one, and which item or branch this is.
+    pub(crate) parent: Option<(FrameId, usize)>,
+    pub(crate) state: S,
+    /// The state's raw input; once the frame is done, its output.
+    pub(crate) data: Value,
+    /// Only those assigned in this frame. Outer ones are read through `parent`.
+    pub(crate) variables: Object,
+    /// What this frame's next event links to.
+    pub(crate) last_event: u32,
+    pub(crate) entry: Entry,
+    /// The retries that each retrier has used.
+    pub(crate) retries: Vec<u32>,
+    /// When the frame last joined the ready queue or the timers. It breaks ties, also after a reload.
+    pub(crate) turn: u32,
+    pub(crate) phase: Phase,
+}
+
+/// The current state's `...StateEntered` event.
+#[derive(Debug, Clone, Copy, Serialize, Deserialize)]
+pub(crate) struct Entry {
+    pub(crate) event: u32,
+    pub(crate) previous: u32,
+    pub(crate) time: Timestamp,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub(crate) enum Phase {
+    /// Ready to enter the state.
+    Entering,
+    /// Will start the state's work again: after a back-off, or at once after a redrive.
+    Resuming { at: Timestamp, map_run: Option<Text> },
+    /// In a Wait state.
+    Sleeping { until: Timestamp },
+    /// Waiting for the driver.
+    Attempt(Box<Attempt>),
+    /// Waiting for its child frames.
+    Branching(Box<Fanout>),
+    /// Reached the end of its flow.
+    Done,
+    /// Failed or was aborted. A redrive resumes here.
+    Halted { entered: bool, map_run: Option<Text> },
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub(crate) struct Attempt {
+    pub(crate) id: AttemptId,
+    pub(crate) work: Work,
+    pub(crate) progress: Progress,
+    pub(crate) timeout_seconds: Option<i64>,
+    pub(crate) heartbeat_seconds: Option<i64>,
+    pub(crate) timeout_at: Option<Timestamp>,
+    pub(crate) heartbeat_at: Option<Timestamp>,
+    /// An outcome known ahead of its time: a mock's, or a callback that overtook its own submission.
+    pub(crate) held: Option<(Timestamp, Outcome)>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) enum Progress {
+    Scheduled,
+    Started,
+    Submitted,
+}
+
+/// A Parallel or inline Map state in progress. The stored part never changes, however many children finish.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub(crate) struct Fanout {
+    pub(crate) input: Value,
+    /// A Map's items; null for Parallel.
+    pub(crate) items: Value,
+    pub(crate) width: usize,
+    pub(crate) concurrency: usize,
+    /// Those started so far, in order.
+    #[serde(skip)]
+    pub(crate) children: Vec<FrameId>,
+    #[serde(skip)]
+    pub(crate) done: usize,
+}
+
+impl<S> Frame<S> {
+    /// When the frame next needs to run without being told anything.
+    pub(crate) fn deadline(&self) -> Option<Timestamp> {
+        match &self.phase {
+            Phase::Resuming { at, .. } | Phase::Sleeping { until: at } => Some(*at),
+            Phase::Attempt(attempt) => {
+                let held = attempt.held.as_ref().map(|(at, _)| *at);
+                [held, attempt.timeout_at, attempt.heartbeat_at].into_iter().flatten().min()
+            }
+            _ => None,
+        }
+    }
+
+    pub(crate) fn with_state<T>(&self, state: T) -> Frame<T> {
+        Frame {
+            id: self.id,
+            parent: self.parent,
+            state,
+            data: self.data.clone(),
+            variables: self.variables.clone(),
+            last_event: self.last_event,
+            entry: self.entry,
+            retries: self.retries.clone(),
+            turn: self.turn,
+            phase: self.phase.clone(),
+        }
+    }
+}
+
+/// `seconds` after `time`.
+pub(crate) fn after(time: Timestamp, seconds: i64) -> Timestamp {
+    Timestamp::from_millis(time.millis().saturating_add(seconds.saturating_mul(1000)))
+}

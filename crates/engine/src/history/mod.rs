@@ -1,0 +1,54 @@
+//! History events. Payloads stay shared values, and become text only when someone reads them.
+
+mod event_type;
+mod wire;
+
+use stepwell_asl::{Object, Text, Timestamp, Value};
+
+pub use self::event_type::EventType;
+pub use self::wire::{UnreadableEvent, epoch_seconds};
+use crate::Failure;
+
+/// One event of an execution's history.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Event {
+    /// Its position, from 1.
+    pub id: u32,
+    /// `previousEventId`.
+    pub previous: u32,
+    /// When it happened.
+    pub time: Timestamp,
+    /// What happened.
+    pub kind: EventType,
+    /// The state that it names, if AWS's event names one.
+    pub state: Option<Text>,
+    /// Its `input`, `output` or `parameters`.
+    pub payload: Option<Value>,
+    /// The other members of its details, under AWS's names.
+    pub details: Option<Object>,
+}
+
+impl Event {
+    /// One of the [`details`](Self::details).
+    pub fn detail(&self, name: &str) -> Option<&Value> {
+        self.details.as_ref()?.get(name)
+    }
+
+    /// The error and cause that it reports.
+    pub fn failure(&self) -> Failure {
+        let text = |name| self.detail(name).and_then(Value::as_str).map(Text::from);
+        Failure { error: text("error"), cause: text("cause") }
+    }
+
+    /// The variables that an exiting state assigned.
+    pub fn assigned(&self) -> Option<&Object> {
+        self.detail("assignedVariables")?.as_object()
+    }
+
+    /// Adds details. Null ones are left out, as AWS leaves them out.
+    pub(crate) fn add_details(&mut self, members: impl IntoIterator<Item = (&'static str, Value)>) {
+        let known = self.details.iter().flat_map(Object::iter).map(|(name, value)| (name.clone(), value.clone()));
+        let added = members.into_iter().filter(|(_, value)| !value.is_null()).map(|(name, value)| (name.into(), value));
+        self.details = Some(known.chain(added).collect());
+    }
+}

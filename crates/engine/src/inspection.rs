@@ -1,0 +1,35 @@
+//! What an execution can tell about its inner workings, beyond its history.
+
+use stepwell_asl::Value;
+
+/// A choice that a state made, by position in its list. Coverage counts these.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Decision {
+    /// The state was entered.
+    Entered,
+    /// This Choice rule matched.
+    Rule(usize),
+    /// No Choice rule matched, and `Default` applied.
+    Default,
+    /// This retrier asked for another try.
+    Retrier(usize),
+    /// This catcher took the error.
+    Catcher(usize),
+}
+
+/// What a probed state did, in the terms of `TestState`.
+#[derive(Debug, Default)]
+pub struct Inspection {
+    /// The data after each stage, under its name in `inspectionData`.
+    pub stages: Vec<(&'static str, Value)>,
+    /// The retrier that matched the error.
+    pub retrier: Option<usize>,
+    /// The seconds before the next try, if that retrier has one left.
+    pub retry_after: Option<u32>,
+    /// The catcher that took the error, and the error.
+    pub caught: Option<(usize, crate::Failure)>,
+    /// The state that would run next.
+    pub next: Option<stepwell_asl::StateId>,
+    /// The variables in scope afterwards.
+    pub variables: stepwell_asl::Object,
+}

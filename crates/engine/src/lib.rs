@@ -1,0 +1,19 @@
+//! One Step Functions execution, and one Map Run, each a state machine without I/O.
+//!
+//! An [`Execution`] is data: a tree of frames. It has no clock, thread or global randomness. Its driver
+//! passes in the time and the outcomes of tasks, and takes out history [`Event`]s and [`Effect`]s.
+
+mod attempt;
+mod execution;
+mod failure;
+mod frame;
+mod history;
+mod inspection;
+mod map_run;
+
+pub use attempt::{AttemptId, Call, Effect, MapSettings, Outcome, TokenTarget, Work};
+pub use execution::{Ending, Execution, Identity, MAX_HISTORY_EVENTS, Part, Probe, Restored, Snapshot, Start, Step};
+pub use failure::Failure;
+pub use history::{Event, EventType, UnreadableEvent, epoch_seconds};
+pub use inspection::{Decision, Inspection};
+pub use map_run::{Batch, Counts, Item, MapRun, Tally, Verdict};
