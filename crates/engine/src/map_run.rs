@@ -133,12 +133,15 @@ pub struct MapRun {
     queue: VecDeque<Value>,
     #[serde(skip)]
     queued_bytes: usize,
+    /// Items passed over by [`skip_child`](Self::skip_child).
+    #[serde(skip)]
+    skipped: u64,
 }
 
 impl MapRun {
     /// A run that has no items yet.
     pub fn new(settings: MapSettings) -> Self {
-        Self { settings, counts: Counts::default(), queue: VecDeque::new(), queued_bytes: 0 }
+        Self { settings, counts: Counts::default(), queue: VecDeque::new(), queued_bytes: 0, skipped: 0 }
     }
 
     /// Its progress.
@@ -148,7 +151,7 @@ impl MapRun {
 
     /// The position of the next item to feed.
     pub fn next_index(&self) -> u64 {
-        self.counts.items.started() + self.queue.len() as u64
+        self.counts.items.started() + self.skipped + self.queue.len() as u64
     }
 
     /// Whether it has less than a full batch in hand, and the data set has more.
@@ -179,6 +182,11 @@ impl MapRun {
         self.counts.executions.running += 1;
         self.counts.items.running += batch.items;
         Some(batch)
+    }
+
+    /// The input of a child that will not be started, because the run has failed.
+    pub fn skip_child(&mut self) -> Option<Batch> {
+        self.next_batch().inspect(|batch| self.skipped += batch.items)
     }
 
     /// A child that was waiting for its redrive runs again.

@@ -138,7 +138,7 @@ impl Execution {
 
     pub(super) fn evaluation_fault(&mut self, frame: &mut Frame, error: &EvalError) -> Box<Fault> {
         match error.error_name() {
-            QUERY_ERROR => self.query_fault(frame, &error.cause, Some(&error.field)),
+            QUERY_ERROR => self.query_fault(frame, &error.cause, Some(error.field.as_str()).filter(|field| !field.is_empty())),
             Failure::RUNTIME => self.runtime_fault(frame, &error.cause),
             name => Fault::new(Failure::new(name, error.cause.as_str()), Origin::Evaluation),
         }

@@ -68,14 +68,9 @@ impl Execution {
 
     fn items(&mut self, frame: &mut Frame, state: &State, map: &Map, input: &Value) -> Run<Value> {
         let objects_allowed = map.distributed.is_some();
-        let items = match &map.items {
-            Some(items) => self.within(frame, Sight::of(input), |scope| items.evaluate_items(scope, objects_allowed))?,
-            None if input.as_array().is_some() || (objects_allowed && input.as_object().is_some()) => input.clone(),
-            None if state.language == Language::Jsonata => {
-                return Err(self.query_fault(frame, &format!("Map state input must be an array but was: {input}"), None));
-            }
-            None => return Err(self.runtime_fault(frame, "Reference path \"$\" must point to array.")),
-        };
+        let whole_input = Expression::default_items(state.language);
+        let field = map.items.as_ref().unwrap_or(&whole_input);
+        let items = self.within(frame, Sight::of(input), |scope| field.evaluate_items(scope, objects_allowed))?;
         if state.language == Language::JsonPath {
             self.stage("afterItemsPath", &items);
         }

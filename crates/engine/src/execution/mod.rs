@@ -64,6 +64,8 @@ pub struct Start {
     /// Ends an Express execution that enters more states than this. Where time stands still while states
     /// run, nothing else would end an endless loop.
     pub max_transitions: Option<u32>,
+    /// Multiplies the length of every Wait state; normally 1.
+    pub wait_scale: f64,
 }
 
 /// Makes an execution run one state only, as `TestState` does.
@@ -131,6 +133,7 @@ struct Vitals {
     /// Numbers frames, attempts and turns.
     serial: u32,
     transitions_left: Option<u32>,
+    wait_scale: f64,
     lifetime_seconds: u32,
     expires: Timestamp,
     redrive_count: u32,
@@ -151,7 +154,7 @@ type Run<T = Turn> = Result<T, Box<Fault>>;
 impl Execution {
     /// Starts an execution. Nothing runs before the first [`step`](Self::step).
     pub fn start(program: Arc<Program>, start: Start) -> Self {
-        let Start { identity, state, input, random, max_transitions } = start;
+        let Start { identity, state, input, random, max_transitions, wait_scale } = start;
         let now = identity.start_time;
         let limit = if identity.express { EXPRESS_LIFETIME_SECONDS } else { STANDARD_LIFETIME_SECONDS };
         let own_timeout = program.timeout_seconds.filter(|seconds| *seconds > 0 && state == program.top.start);
@@ -162,6 +165,7 @@ impl Execution {
             event_count: 0,
             serial: 0,
             transitions_left: max_transitions.filter(|_| identity.express),
+            wait_scale,
             lifetime_seconds,
             expires: after(now, lifetime_seconds.into()),
             redrive_count: 0,
@@ -302,6 +306,11 @@ impl Execution {
     /// The program that it runs.
     pub fn program(&self) -> &Arc<Program> {
         &self.program
+    }
+
+    /// The number of events in its history.
+    pub fn event_count(&self) -> u32 {
+        self.vitals.event_count
     }
 
     /// The latest time that it was given.

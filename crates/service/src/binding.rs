@@ -1,0 +1,123 @@
+//! Work that the service asks of its driver, and the driver's reports on it.
+
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+use stepwell_asl::{ItemSource, Program, State, StateId, StateKind, Task, Text, Value};
+use stepwell_engine::{AttemptId, Identity, Item, Outcome};
+
+/// One attempt of one execution.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub struct TaskId {
+    pub(crate) execution: u64,
+    pub(crate) attempt: AttemptId,
+}
+
+/// A Task state, or a Distributed Map, that has been reached and needs performing.
+#[derive(Debug, Clone)]
+pub struct TaskCall {
+    /// What to quote in a [`Report`].
+    pub id: TaskId,
+    /// The execution that asks.
+    pub execution: Arc<Identity>,
+    /// Its definition.
+    pub program: Arc<Program>,
+    /// The state that asks.
+    pub state_id: StateId,
+    /// The state's input after `Parameters` or `Arguments`.
+    pub input: Value,
+    /// Its task token, if it has one.
+    pub token: Option<Text>,
+    /// How often the state was invoked before, across retries, loops and Map iterations.
+    pub invocation: u32,
+}
+
+impl TaskCall {
+    /// The state that asks.
+    pub fn state(&self) -> &State {
+        &self.program[self.state_id]
+    }
+
+    /// The state's Task fields; `None` for a Distributed Map.
+    pub fn task(&self) -> Option<&Task> {
+        match &self.state().kind {
+            StateKind::Task(task) => Some(task),
+            _ => None,
+        }
+    }
+}
+
+/// Lets a driver take a Task before the service itself considers it.
+pub trait Binder: Send {
+    /// Says who performs this call. A mock file has already declined it.
+    fn bind(&mut self, call: &TaskCall) -> Binding;
+}
+
+/// Who performs a Task.
+#[derive(Debug, Clone)]
+pub enum Binding {
+    /// The service, if it can; otherwise the driver, through [`Output::Perform`](crate::Output::Perform).
+    Default,
+    /// The driver, even where the service could.
+    Driver,
+    /// Nobody: it ends like this after so many milliseconds on the execution's clock.
+    Mock(Outcome, i64),
+    /// Nobody, and no answer ever comes, so it runs into its timeout.
+    Silence,
+    /// Whoever holds its token. The call that would send the token out is skipped.
+    Token,
+    /// Nobody, which is a set-up error with this message.
+    Refused(String),
+}
+
+/// News of a Task that the driver performs.
+#[derive(Debug, Clone)]
+pub enum Report {
+    /// The resource's response. A callback then waits for its token; any other Task is done.
+    Response(Value),
+    /// The Task is over, whatever its pattern.
+    Ended(Outcome),
+    /// The Task is still alive.
+    Heartbeat,
+    /// The Task cannot be performed as things are set up. This fails the execution, and no Catch applies.
+    SetUpError(String),
+}
+
+/// Asks for the next items of a Distributed Map's `ItemReader`.
+#[derive(Debug, Clone)]
+pub struct ItemRequest {
+    /// The Map Run's attempt. Requests for one attempt follow on from each other.
+    pub id: TaskId,
+    /// The execution that asks.
+    pub execution: Arc<Identity>,
+    /// What to read, and how.
+    pub source: ItemSource,
+    /// The reader's `Bucket`, `Key` and so on.
+    pub arguments: Value,
+    /// The position of the first item wanted.
+    pub from: u64,
+}
+
+/// Some items of a data set.
+#[derive(Debug)]
+pub struct ItemChunk {
+    /// The items.
+    pub items: Vec<Item>,
+    /// Whether the data set ends here.
+    pub last: bool,
+}
+
+/// Asks for an S3 object to be written for a `ResultWriter`.
+#[derive(Debug)]
+pub struct ObjectWrite {
+    /// The Map Run's attempt.
+    pub id: TaskId,
+    /// The execution that asks.
+    pub execution: Arc<Identity>,
+    /// The bucket.
+    pub bucket: String,
+    /// The object's key.
+    pub key: String,
+    /// Its contents.
+    pub body: String,
+}

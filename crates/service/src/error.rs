@@ -1,0 +1,49 @@
+//! The errors that the API answers with.
+
+use stepwell_asl::{Value, object};
+
+/// A request that the service refuses. On the wire it is HTTP 400.
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+#[error("{code}: {message}")]
+pub struct ApiError {
+    /// AWS's name for it, such as `StateMachineDoesNotExist`.
+    pub code: &'static str,
+    /// AWS's text for it.
+    pub message: String,
+}
+
+pub(crate) type Answer<T = Value> = Result<T, ApiError>;
+
+impl ApiError {
+    /// An error with any code.
+    pub fn new(code: &'static str, message: impl Into<String>) -> Self {
+        Self { code, message: message.into() }
+    }
+
+    /// The body of the HTTP response.
+    pub fn to_wire(&self) -> Value {
+        object! { "__type" => self.code, "message" => self.message.as_str() }
+    }
+
+    pub(crate) fn validation(message: impl Into<String>) -> Self {
+        Self::new("ValidationException", message)
+    }
+
+    pub(crate) fn conflict(message: impl Into<String>) -> Self {
+        Self::new("ConflictException", message)
+    }
+
+    /// The usual form: the code in words, then the detail in quotes.
+    pub(crate) fn about(code: &'static str, detail: impl std::fmt::Display) -> Self {
+        let spaced = code.chars().flat_map(|letter| letter.is_ascii_uppercase().then_some(' ').into_iter().chain([letter]));
+        Self::new(code, format!("{}: '{detail}'", spaced.skip(1).collect::<String>()))
+    }
+
+    pub(crate) fn unsupported_type() -> Self {
+        Self::new("StateMachineTypeNotSupported", "This operation is not supported by this type of state machine")
+    }
+
+    pub(crate) fn no_such_resource() -> Self {
+        Self::new("ResourceNotFound", "Request references a resource that does not exist.")
+    }
+}
