@@ -23,6 +23,7 @@ pub(crate) struct Frame<S = StateId> {
     /// The state's raw input; once the frame is done, its output.
     pub(crate) data: Value,
     /// Only those assigned in this frame. Outer ones are read through `parent`.
+    #[serde(with = "variables")]
     pub(crate) variables: Object,
     /// What this frame's next event links to.
     pub(crate) last_event: u32,
@@ -127,4 +128,18 @@ impl<S> Frame<S> {
 /// `seconds` after `time`.
 pub(crate) fn after(time: Timestamp, seconds: i64) -> Timestamp {
     Timestamp::from_millis(time.millis().saturating_add(seconds.saturating_mul(1000)))
+}
+
+mod variables {
+    use serde::de::Error;
+    use serde::{Deserialize, Deserializer, Serializer};
+    use stepwell_asl::{Object, Value};
+
+    pub(super) fn serialize<S: Serializer>(variables: &Object, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_map(variables.iter())
+    }
+
+    pub(super) fn deserialize<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Object, D::Error> {
+        Value::deserialize(deserializer)?.as_object().cloned().ok_or_else(|| Error::custom("expected an object"))
+    }
 }

@@ -157,8 +157,7 @@ pub(crate) fn accept(compiled: Compiled) -> Answer<Arc<Program>> {
     let Compiled { program, diagnostics, .. } = compiled;
     program.map(Arc::new).ok_or_else(|| {
         let errors = diagnostics.iter().filter(|diagnostic| diagnostic.severity == Severity::Error);
-        let describe = |error: &Diagnostic| format!("{}: {} at {}", error.code, error.message.trim_end(), error.location);
-        let described: Vec<String> = errors.map(describe).collect();
+        let described: Vec<String> = errors.map(Diagnostic::to_string).collect();
         ApiError::new("InvalidDefinition", format!("Invalid State Machine Definition: '{}'", described.join(", ")))
     })
 }

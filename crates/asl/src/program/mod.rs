@@ -1,5 +1,6 @@
 //! A definition after compilation: immutable, with every expression parsed and every state indexed.
 
+mod fields;
 mod map;
 mod state;
 mod task;
