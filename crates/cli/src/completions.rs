@@ -1,0 +1,21 @@
+//! `stepwell completions`.
+
+use clap::CommandFactory;
+use clap_complete::Shell;
+
+use crate::outcome::{Error, Status};
+use crate::{Cli, output};
+
+/// Print a shell's completion script
+#[derive(Debug, clap::Args)]
+#[command(after_help = "Example:\n  source <(stepwell completions bash)")]
+pub(crate) struct Args {
+    shell: Shell,
+}
+
+pub(crate) fn run(args: &Args) -> Result<Status, Error> {
+    let mut script = Vec::new();
+    clap_complete::generate(args.shell, &mut Cli::command(), "stepwell", &mut script);
+    output::data(String::from_utf8_lossy(&script).trim_end())?;
+    Ok(Status::Success)
+}

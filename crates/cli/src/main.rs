@@ -1,0 +1,58 @@
+//! The `stepwell` command. Data goes to stdout and everything else to stderr.
+
+mod completions;
+mod outcome;
+mod output;
+mod source;
+mod validate;
+
+use std::process::ExitCode;
+use std::thread;
+
+use clap::{Parser, Subcommand};
+
+use crate::outcome::{Error, Status};
+
+/// Room for the deepest definition and data that the limits allow. Only the part in use is mapped.
+const STACK_BYTES: usize = 64 * 1024 * 1024;
+
+const EXAMPLES: &str = "\
+Examples:
+  stepwell validate template.yaml
+  stepwell run order.asl.json --input '{\"id\": 7}'
+  stepwell serve --template template.yaml
+  stepwell new my-workflow
+
+Exit status: 0 if all is well, 1 if the thing examined failed, 2 if the command could not do its work.";
+
+/// Run, test and serve AWS Step Functions and SWF workflows offline.
+#[derive(Debug, Parser)]
+#[command(name = "stepwell", version, after_help = EXAMPLES)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Debug, Subcommand)]
+enum Command {
+    Validate(validate::Args),
+    Completions(completions::Args),
+}
+
+impl Command {
+    fn run(self) -> Result<Status, Error> {
+        match self {
+            Self::Validate(args) => validate::run(&args),
+            Self::Completions(args) => completions::run(&args),
+        }
+    }
+}
+
+fn main() -> ExitCode {
+    let command = Cli::parse().command;
+    let work = thread::Builder::new().stack_size(STACK_BYTES).spawn(|| command.run());
+    let outcome = work.map_err(Error::from).and_then(|work| {
+        work.join().unwrap_or_else(|_| Err(Error::new("stopped by the fault in stepwell above")))
+    });
+    outcome::exit_code(outcome)
+}

@@ -1,0 +1,94 @@
+//! The arguments with which every command names a definition or a template.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use stepwell_asl::Program;
+use stepwell_template::{LoadOptions, Machine, Project};
+
+use crate::outcome::Error;
+use crate::output;
+
+// How files are read. (A doc comment here would replace the description of each command.)
+#[derive(Debug, Clone, clap::Args)]
+pub(crate) struct LoadArgs {
+    /// Fill a ${NAME} placeholder or a template parameter
+    #[arg(long = "set", value_name = "NAME=VALUE", value_parser = assignment)]
+    pub(crate) substitutions: Vec<(String, String)>,
+
+    /// Treat the machine as Express
+    #[arg(long)]
+    pub(crate) express: bool,
+}
+
+// One machine of one file.
+#[derive(Debug, Clone, clap::Args)]
+pub(crate) struct SourceArgs {
+    /// A definition (JSON or YAML), or a SAM, CloudFormation or CDK template
+    pub(crate) file: PathBuf,
+
+    /// Which of a template's machines, by logical id or name
+    #[arg(long, value_name = "ID")]
+    pub(crate) machine: Option<String>,
+
+    #[command(flatten)]
+    pub(crate) load: LoadArgs,
+}
+
+/// A valid machine, and the project around it.
+#[derive(Debug)]
+pub(crate) struct Loaded {
+    pub(crate) project: Project,
+    pub(crate) machine: Machine,
+    pub(crate) program: Arc<Program>,
+}
+
+/// Parses `NAME=VALUE`.
+pub(crate) fn assignment(text: &str) -> Result<(String, String), &'static str> {
+    let (name, value) =
+        text.split_once('=').filter(|(name, _)| !name.is_empty()).ok_or("write NAME=VALUE")?;
+    Ok((name.to_owned(), value.to_owned()))
+}
+
+impl LoadArgs {
+    pub(crate) fn options(&self) -> LoadOptions {
+        LoadOptions {
+            substitutions: self.substitutions.iter().cloned().collect(),
+            express: self.express,
+            ..LoadOptions::default()
+        }
+    }
+
+    /// Reads `file`, and warns of each `--set` that nothing in it asks for.
+    pub(crate) fn read(&self, file: &Path) -> Result<Project, Error> {
+        let project = Project::load(file, &self.options())?;
+        let sources = project.machines.iter().map(|machine| &machine.source);
+        let sources: Vec<_> = sources.chain([&project.source]).collect();
+        for (name, _) in &self.substitutions {
+            // An export's or attribute's name may be put together from pieces.
+            let mut words = name.split(|letter: char| !letter.is_alphanumeric());
+            if !words.any(|word| sources.iter().any(|source| source.text.contains(word))) {
+                output::warning(format!("--set {name}: {} has no such name", file.display()));
+            }
+        }
+        Ok(project)
+    }
+}
+
+impl SourceArgs {
+    /// Reads the file and shows the faults of the template and the chosen machine.
+    pub(crate) fn load(&self) -> Result<Loaded, Error> {
+        let project = self.load.read(&self.file)?;
+        project.diagnostics.iter().for_each(|fault| output::diagnostic(&project.source, fault));
+        let machine = project.machine(self.machine.as_deref()).cloned().map_err(|error| {
+            let is_ambiguous = self.machine.is_none() && !project.machines.is_empty();
+            let error = Error::from(error);
+            if is_ambiguous { error.hint("pick one with --machine ID") } else { error }
+        })?;
+        machine.diagnostics.iter().for_each(|fault| output::diagnostic(&machine.source, fault));
+        let program = machine.program.clone().ok_or_else(|| {
+            Error::new(format!("{} has no valid definition of {}", self.file.display(), machine.id))
+        })?;
+        Ok(Loaded { project, machine, program })
+    }
+}

@@ -1,0 +1,130 @@
+//! `stepwell validate`.
+
+use std::path::{Path, PathBuf};
+
+use serde_json::json;
+use stepwell_asl::Diagnostic;
+use stepwell_template::{LoadError, Project, Source};
+
+use crate::outcome::{Error, Status};
+use crate::output::{self, count};
+use crate::source::LoadArgs;
+
+const EXAMPLES: &str = "\
+Examples:
+  stepwell validate order.asl.json template.yaml
+  stepwell validate --format json cdk.out/*.template.json
+
+Exits 1 if AWS would refuse a file or it does not parse. Warnings alone exit 0.";
+
+/// Check definitions and templates as AWS would, reporting every fault
+#[derive(Debug, clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub(crate) struct Args {
+    /// Definitions (JSON or YAML), or SAM, CloudFormation or CDK templates
+    #[arg(value_name = "FILE", required = true)]
+    files: Vec<PathBuf>,
+
+    /// Check only this machine of a template, by logical id or name
+    #[arg(long, value_name = "ID")]
+    machine: Option<String>,
+
+    #[command(flatten)]
+    load: LoadArgs,
+
+    /// How to report
+    #[arg(long, value_enum, default_value_t = Format::Text)]
+    format: Format,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+enum Format {
+    /// With source lines, on stderr
+    Text,
+    /// One JSON object, on stdout
+    Json,
+}
+
+pub(crate) fn run(args: &Args) -> Result<Status, Error> {
+    let (mut is_valid, mut unchecked, mut entries) = (true, 0, Vec::new());
+    for file in &args.files {
+        match load(file, args) {
+            Ok(project) => {
+                is_valid &= project.is_valid();
+                match args.format {
+                    Format::Text => show(&project),
+                    Format::Json => entries.extend(project.all_diagnostics().map(entry)),
+                }
+            }
+            Err(error) if args.files.len() == 1 => return Err(error),
+            Err(error) => {
+                error.report();
+                unchecked += 1;
+            }
+        }
+    }
+    if args.format == Format::Json {
+        let result = if is_valid && unchecked == 0 { "OK" } else { "FAIL" };
+        output::data(format_args!("{:#}", json!({"result": result, "diagnostics": entries})))?;
+    }
+    if unchecked > 0 {
+        return Err(Error::new(format!("{} could not be checked", count(unchecked, "file"))));
+    }
+    Ok(if is_valid { Status::Success } else { Status::Failure })
+}
+
+fn load(file: &Path, args: &Args) -> Result<Project, Error> {
+    let mut project = match Project::load(file, &args.load.options()) {
+        Ok(project) => project,
+        Err(error @ LoadError::Unreadable { .. }) => return Err(error.into()),
+        // The file was read, so this is a verdict on it.
+        Err(error) => return Ok(refused(file, &error)),
+    };
+    if let Some(wanted) = &args.machine {
+        project.machines = vec![project.machine(Some(wanted))?.clone()];
+    }
+    Ok(project)
+}
+
+fn refused(file: &Path, error: &LoadError) -> Project {
+    Project {
+        source: Source { path: file.to_owned(), text: String::new() }.into(),
+        diagnostics: vec![Diagnostic::error("INVALID_FILE", error.to_string(), 0..0)],
+        machines: Vec::new(),
+        functions: Vec::new(),
+        activities: Vec::new(),
+        files: Vec::new(),
+    }
+}
+
+fn show(project: &Project) {
+    let (mut errors, mut warnings) = (0, 0);
+    for (source, diagnostic) in project.all_diagnostics() {
+        output::diagnostic(source, diagnostic);
+        *(if diagnostic.is_error() { &mut errors } else { &mut warnings }) += 1;
+    }
+    let checked = project.machines.iter().filter(|machine| machine.program.is_some()).count();
+    let verdict = match (errors, checked) {
+        (0, 1) if project.machines.len() == 1 => "valid".to_owned(),
+        (0, _) => count(checked, "valid machine"),
+        _ => count(errors, "error"),
+    };
+    let besides = (warnings > 0).then(|| format!(", {}", count(warnings, "warning")));
+    let path = project.source.path.display();
+    output::note(format_args!("{path}: {verdict}{}", besides.unwrap_or_default()));
+}
+
+/// The fields of `ValidateStateMachineDefinition`'s diagnostics, and the place in the file.
+fn entry((source, diagnostic): (&Source, &Diagnostic)) -> serde_json::Value {
+    let (line, column) = diagnostic.position(&source.text);
+    json!({
+        "severity": diagnostic.severity.as_str(),
+        "code": diagnostic.code,
+        "message": diagnostic.message,
+        "location": diagnostic.location,
+        "file": source.path.to_string_lossy(),
+        "line": line,
+        "column": column,
+        "hint": diagnostic.hint,
+    })
+}

@@ -1,0 +1,73 @@
+//! The ways in which a template carries a machine's definition.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use stepwell_asl::document::{Content, Node};
+use stepwell_asl::{CompileOptions, Compiled, Value, compile_node};
+
+use crate::resolve::{Resolver, Resource};
+use crate::{Source, embedded};
+
+type Found = (Arc<Source>, Compiled);
+
+/// Compiles the machine's definition, and tells which file its diagnostics point into.
+pub(crate) fn compile<'a>(
+    resolver: &mut Resolver<'a>,
+    machine: Resource<'a>,
+    express: bool,
+) -> Found {
+    let mut substitutions = resolver.texts_of(machine.property("DefinitionSubstitutions"));
+    substitutions.extend(resolver.options.substitutions.clone());
+    let options = CompileOptions { express, wire: false, substitutions };
+    find(resolver, machine, options).unwrap_or_else(|| {
+        (Arc::clone(resolver.source), Compiled { program: None, diagnostics: Vec::new() })
+    })
+}
+
+fn find(
+    resolver: &mut Resolver<'_>,
+    machine: Resource<'_>,
+    mut options: CompileOptions,
+) -> Option<Found> {
+    let template = Arc::clone(resolver.source);
+    let substitutions = &mut options.substitutions;
+    let inline = machine.property("Definition").and_then(|node| {
+        resolver.resolve_with(node, &mut |result| defer_type(result, substitutions))
+    });
+    if let Some(node) = inline.as_ref().filter(|node| node.as_text().is_none()) {
+        return Some((template, compile_node(node, &options)));
+    }
+    let written = machine.any_property(&["DefinitionString", "Definition"]);
+    if let Some((written, text)) = written.zip(resolver.text_of(written)) {
+        let mut compiled = stepwell_asl::compile(&text, &options);
+        embedded::relocate(&mut compiled.diagnostics, &text, &template.text, &written.span);
+        return Some((template, compiled));
+    }
+    let location = machine.any_property(&["DefinitionUri", "DefinitionS3Location"]);
+    let Some(location) = location.and_then(|location| resolver.resolve(location)) else {
+        let hint = "give it a DefinitionUri, a Definition or a DefinitionString".to_owned();
+        resolver.error(format!("{} has no definition", machine.id), machine.span, Some(hint));
+        return None;
+    };
+    let path = location.as_text().map(ToString::to_string).or_else(|| {
+        // CDK keeps a copy of each object that it uploads beside the template.
+        let asset = format!("asset.{}", location.get("Key")?.as_text()?);
+        template.beside(&asset).is_file().then_some(asset)
+    });
+    let source = resolver.read_file(path.as_deref().unwrap_or("s3://"), &location.span)?;
+    let compiled = stepwell_asl::compile(&source.text, &options);
+    Some((Arc::new(source), compiled))
+}
+
+/// Template functions give only strings. As a placeholder, one that spells a number or a boolean
+/// becomes one in a field that needs it, and stays a string in the user's data.
+fn defer_type(result: Node, substitutions: &mut BTreeMap<String, String>) -> Node {
+    match result.as_text().map(|text| (text, Value::parse(text))) {
+        Some((text, Ok(Value::Number(_) | Value::Bool(_)))) => {
+            substitutions.insert(format!("={text}"), text.to_string());
+            Node::new(Content::Scalar(format!("${{={text}}}").into()), result.span.clone())
+        }
+        _ => result,
+    }
+}

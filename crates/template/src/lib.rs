@@ -1,0 +1,25 @@
+//! Reads any file that holds state machines: a definition in JSON or YAML, or a SAM, CloudFormation
+//! or CDK-synthesized template with its functions and activities.
+//!
+//! ```no_run
+//! use stepwell_template::{LoadOptions, Project};
+//!
+//! let project = Project::load("infra/template.yaml", &LoadOptions::default())?;
+//! for (source, diagnostic) in project.all_diagnostics() {
+//!     eprintln!("{}", source.render(diagnostic, false));
+//! }
+//! let program = &project.machine(Some("Orders"))?.program;
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+mod definition;
+mod embedded;
+mod function;
+mod project;
+mod resolve;
+mod source;
+mod template;
+
+pub use function::{Code, Function};
+pub use project::{Activity, LoadOptions, Machine, Project, SelectError};
+pub use source::{LoadError, Source};

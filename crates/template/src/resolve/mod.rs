@@ -1,0 +1,217 @@
+//! Evaluates a template's functions offline, keeping the place where each value was written.
+//!
+//! A value that only AWS knows becomes a stand-in if its shape is known (see [`resource`]), and
+//! otherwise a `${placeholder}` that the user can fill.
+
+mod condition;
+mod files;
+mod functions;
+mod reference;
+mod resource;
+
+use std::collections::{BTreeMap, HashMap};
+use std::ops::Range;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use stepwell_asl::document::{Content, Member, Node};
+use stepwell_asl::limits::{MAX_DIAGNOSTICS, MAX_DOCUMENT_BYTES, MAX_DOCUMENT_DEPTH};
+use stepwell_asl::{Diagnostic, Severity, Value};
+
+pub(crate) use self::resource::Resource;
+use crate::{LoadOptions, Source};
+
+const INVALID_TEMPLATE: &str = "INVALID_TEMPLATE";
+const NOT_RESOLVED: &str = "NOT_RESOLVED";
+
+/// How much all of a template's functions may produce, since each can multiply its arguments.
+const MAX_PRODUCED_BYTES: usize = 8 * MAX_DOCUMENT_BYTES;
+
+/// What a node counts for besides its text.
+const NODE_BYTES: usize = 32;
+
+type Span = Range<usize>;
+type Section<'a> = HashMap<&'a str, &'a Member>;
+
+pub(crate) struct Resolver<'a> {
+    pub(crate) source: &'a Arc<Source>,
+    pub(crate) root: &'a Node,
+    pub(crate) options: &'a LoadOptions,
+    parameters: Section<'a>,
+    resources: Section<'a>,
+    conditions: Section<'a>,
+    /// Names and conditions are worked out once. An entry is made first, which ends any cycle.
+    names: HashMap<&'a str, String>,
+    verdicts: HashMap<&'a str, Option<bool>>,
+    depth: usize,
+    produced: usize,
+    diagnostics: Vec<Diagnostic>,
+    files: Vec<PathBuf>,
+}
+
+/// The name and argument of a function, in either the `!Sub x` or the `Fn::Sub: x` form.
+fn as_call(node: &Node) -> Option<(&str, Node)> {
+    if let Some(tag) = &node.tag {
+        return Some((tag, Node::new(node.content.clone(), node.span.clone())));
+    }
+    let [Member { key, value, .. }] = node.as_members()? else { return None };
+    let name = if key == "Ref" { "Ref" } else { key.strip_prefix("Fn::")? };
+    Some((name, value.clone()))
+}
+
+fn text_node(text: impl Into<Value>, span: &Span) -> Node {
+    Node::new(Content::Scalar(text.into()), span.clone())
+}
+
+/// A scalar as CloudFormation would write it, and anything else as JSON.
+fn plain_text(node: &Node) -> String {
+    node.as_text().map_or_else(|| node.to_value().to_json(), ToString::to_string)
+}
+
+fn members<'n>(root: &'n Node, section: &str) -> &'n [Member] {
+    root.get(section).and_then(Node::as_members).unwrap_or_default()
+}
+
+impl<'a> Resolver<'a> {
+    pub(crate) fn new(source: &'a Arc<Source>, root: &'a Node, options: &'a LoadOptions) -> Self {
+        let section = |name| members(root, name).iter().map(|it| (it.key.as_str(), it)).collect();
+        Self {
+            source,
+            root,
+            options,
+            parameters: section("Parameters"),
+            resources: section("Resources"),
+            conditions: section("Conditions"),
+            names: HashMap::new(),
+            verdicts: HashMap::new(),
+            depth: 0,
+            produced: 0,
+            diagnostics: Vec::new(),
+            files: vec![source.path.clone()],
+        }
+    }
+
+    /// `node` without functions, or `None` for `AWS::NoValue`.
+    pub(crate) fn resolve(&mut self, node: &Node) -> Option<Node> {
+        self.resolve_with(node, &mut |result| result)
+    }
+
+    /// The same, passing the result of each outermost function through `adjust`.
+    pub(crate) fn resolve_with(
+        &mut self,
+        node: &Node,
+        adjust: &mut dyn FnMut(Node) -> Node,
+    ) -> Option<Node> {
+        self.nested(&node.span, |this| {
+            let content = if let Some((name, argument)) = as_call(node) {
+                let result = this.call(name, &argument, &node.span)?;
+                return this
+                    .charge(result.to_value().json_len(), &node.span)
+                    .then(|| adjust(result));
+            } else if let Some(items) = node.as_items() {
+                let items = items.iter().filter_map(|item| this.resolve_with(item, adjust));
+                Content::Array(items.collect())
+            } else if let Some(members) = node.as_members() {
+                let mut resolved = Vec::with_capacity(members.len());
+                for Member { key, key_span, value } in members {
+                    if key == "Fn::Transform" {
+                        let included = this.call("Transform", value, key_span);
+                        resolved.extend_from_slice(included?.as_members().unwrap_or_default());
+                    } else if let Some(value) = this.resolve_with(value, adjust) {
+                        resolved.push(Member {
+                            key: key.clone(),
+                            key_span: key_span.clone(),
+                            value,
+                        });
+                    }
+                }
+                Content::Object(resolved)
+            } else if let Some(text) = node.as_text().filter(|text| text.contains("{{resolve:")) {
+                Content::Scalar(this.dynamic_references(text, &node.span).into())
+            } else {
+                node.content.clone()
+            };
+            Some(Node::new(content, node.span.clone()))
+        })
+    }
+
+    /// The text that `node` evaluates to, if it is a scalar.
+    pub(crate) fn text_of(&mut self, node: Option<&Node>) -> Option<String> {
+        let node = self.resolve(node?)?;
+        (node.as_items().is_none() && node.as_members().is_none()).then(|| plain_text(&node))
+    }
+
+    /// The map that `node` evaluates to, with its values as text.
+    pub(crate) fn texts_of(&mut self, node: Option<&Node>) -> BTreeMap<String, String> {
+        let map = node.and_then(|node| self.resolve(node));
+        let members = map.as_ref().and_then(Node::as_members).unwrap_or_default();
+        members.iter().map(|member| (member.key.to_string(), plain_text(&member.value))).collect()
+    }
+
+    /// Runs `work` on a part that no definition depends on: errors become warnings, and warnings go.
+    pub(crate) fn leniently<T>(&mut self, work: impl FnOnce(&mut Self) -> T) -> T {
+        let known = self.diagnostics.len();
+        let result = work(self);
+        let errors = self.diagnostics.split_off(known).into_iter().filter(Diagnostic::is_error);
+        self.diagnostics.extend(errors.map(|it| Diagnostic { severity: Severity::Warning, ..it }));
+        result
+    }
+
+    fn nested<T>(&mut self, span: &Span, work: impl FnOnce(&mut Self) -> Option<T>) -> Option<T> {
+        if self.depth >= MAX_DOCUMENT_DEPTH {
+            let message = format!("Values depend on others over {MAX_DOCUMENT_DEPTH} levels deep");
+            self.error(message, span, None);
+            return None;
+        }
+        self.depth += 1;
+        let result = if self.charge(NODE_BYTES, span) { work(self) } else { None };
+        self.depth -= 1;
+        result
+    }
+
+    /// Whether there is room for `bytes` more.
+    fn charge(&mut self, bytes: usize, span: &Span) -> bool {
+        let had_room = self.produced <= MAX_PRODUCED_BYTES;
+        self.produced = self.produced.saturating_add(bytes);
+        let has_room = self.produced <= MAX_PRODUCED_BYTES;
+        if had_room && !has_room {
+            let message = format!("The template expands to more than {MAX_PRODUCED_BYTES} bytes");
+            self.error(message, span, None);
+        }
+        has_room
+    }
+
+    pub(crate) fn error(&mut self, message: impl Into<String>, span: &Span, hint: Option<String>) {
+        self.report(Diagnostic::error(INVALID_TEMPLATE, message, span.clone()).with_hint(hint));
+    }
+
+    pub(crate) fn warn(&mut self, message: impl Into<String>, span: &Span, hint: &str) {
+        let fault = Diagnostic::error(NOT_RESOLVED, message, span.clone());
+        self.report(Diagnostic { severity: Severity::Warning, ..fault.with_hint(hint.to_owned()) });
+    }
+
+    fn report(&mut self, diagnostic: Diagnostic) {
+        let mut alike = self.diagnostics.iter().filter(|it| it.severity == diagnostic.severity);
+        let is_repeat = |known: &Diagnostic| {
+            known.message == diagnostic.message
+                && (known.span == diagnostic.span || !known.is_error())
+        };
+        if alike.clone().count() < MAX_DIAGNOSTICS && !alike.any(is_repeat) {
+            self.diagnostics.push(diagnostic);
+        }
+    }
+
+    pub(crate) fn diagnostics(&self) -> &[Diagnostic] {
+        &self.diagnostics
+    }
+
+    /// The diagnostics, and the files that were read.
+    pub(crate) fn finish(mut self) -> (Vec<Diagnostic>, Vec<PathBuf>) {
+        self.diagnostics.sort_by_key(|diagnostic| (diagnostic.severity, diagnostic.span.start));
+        (self.diagnostics, self.files)
+    }
+}
+
+fn did_you_mean<'n>(word: &str, names: impl IntoIterator<Item = &'n str>) -> Option<String> {
+    stepwell_asl::nearest(word, names).map(|name| format!("did you mean `{name}`?"))
+}

@@ -1,0 +1,85 @@
+//! Files as text.
+
+use std::fs::File;
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
+
+use stepwell_asl::limits::MAX_DOCUMENT_BYTES;
+use stepwell_asl::{DecodeError, Diagnostic, decode_text};
+
+/// A file could not be turned into text.
+#[derive(Debug, thiserror::Error)]
+pub enum LoadError {
+    /// It could not be opened or read.
+    #[error("cannot read {}: {cause}", path.display())]
+    Unreadable {
+        /// The file.
+        path: PathBuf,
+        /// What the system said.
+        cause: io::Error,
+    },
+    /// Its bytes are not text.
+    #[error("{} is {cause}", path.display())]
+    NotText {
+        /// The file.
+        path: PathBuf,
+        /// The encoding that it breaks.
+        cause: DecodeError,
+    },
+    /// It is longer than any definition or template can be.
+    #[error("{} is longer than {MAX_DOCUMENT_BYTES} bytes", path.display())]
+    TooLong {
+        /// The file.
+        path: PathBuf,
+    },
+}
+
+/// A file that diagnostics point into.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Source {
+    /// Where it was read from.
+    pub path: PathBuf,
+    /// Its text.
+    pub text: String,
+}
+
+impl Source {
+    /// Reads a file of UTF-8, or of UTF-16 with a byte order mark.
+    pub fn read(path: impl Into<PathBuf>) -> Result<Self, LoadError> {
+        let path = path.into();
+        let mut bytes = Vec::new();
+        let limit = MAX_DOCUMENT_BYTES as u64 + 1;
+        match File::open(&path).and_then(|file| file.take(limit).read_to_end(&mut bytes)) {
+            Err(cause) => Err(LoadError::Unreadable { path, cause }),
+            Ok(length) if length > MAX_DOCUMENT_BYTES => Err(LoadError::TooLong { path }),
+            Ok(_) => match decode_text(&bytes) {
+                Ok(text) => Ok(Self { path, text }),
+                Err(cause) => Err(LoadError::NotText { path, cause }),
+            },
+        }
+    }
+
+    /// Shows one of this file's diagnostics with its line.
+    pub fn render(&self, diagnostic: &Diagnostic, color: bool) -> String {
+        diagnostic.render(&self.text, &self.path.to_string_lossy(), color)
+    }
+
+    /// The place that `relative`, written in this file, means.
+    pub(crate) fn beside(&self, relative: &str) -> PathBuf {
+        let folder = self.path.parent().unwrap_or(Path::new(""));
+        folder.join(relative.replace('\\', "/")).components().collect()
+    }
+}
+
+/// The file that a system which ignores letter case would open for `path`.
+pub(crate) fn find_ignoring_case(path: &Path) -> Option<PathBuf> {
+    path.components().try_fold(PathBuf::new(), |folder, part| {
+        let exact = folder.join(part);
+        if exact.exists() {
+            return Some(exact);
+        }
+        let entries = Path::new(".").join(&folder).read_dir().ok()?;
+        let names = entries.flatten().map(|entry| entry.file_name());
+        names.filter(|name| name.eq_ignore_ascii_case(part)).min().map(|name| folder.join(name))
+    })
+}
