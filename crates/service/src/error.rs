@@ -15,6 +15,9 @@ pub struct ApiError {
 pub(crate) type Answer<T = Value> = Result<T, ApiError>;
 
 impl ApiError {
+    /// The code of the one error that is the service's own fault, and HTTP 500.
+    pub const INTERNAL: &str = "InternalFailure";
+
     /// An error with any code.
     pub fn new(code: &'static str, message: impl Into<String>) -> Self {
         Self { code, message: message.into() }

@@ -1,0 +1,12 @@
+//! The one driver of stepwell's local services. It gives them time, storage and hands to do their Tasks with.
+
+mod driver;
+pub mod invocation;
+mod performer;
+#[cfg(feature = "sqlite")]
+mod sqlite;
+
+pub use driver::{Hooks, Runtime};
+pub use performer::{ObjectStore, Performer, Work};
+#[cfg(feature = "sqlite")]
+pub use sqlite::{SpillingStore, SqliteStore};
