@@ -1,5 +1,6 @@
 //! JSON and YAML files as trees that remember where each part was written.
 
+mod indented;
 mod json;
 mod placeholder;
 mod yaml;

@@ -5,6 +5,7 @@ use std::ops::Range;
 
 use saphyr_parser::{Event, Parser, ScalarStyle, ScanError, Tag};
 
+use super::indented::Indented;
 use super::{Content, Member, Node, Read, empty, too_deep};
 use crate::diagnostic::code::INVALID_YAML;
 use crate::limits::{MAX_ALIASED_BYTES, MAX_DOCUMENT_DEPTH};
@@ -39,18 +40,34 @@ struct Builder {
 }
 
 pub(super) fn read(source: &str) -> Read {
-    let body = source.trim_start_matches('\u{feff}');
-    // The parser counts characters, not bytes.
-    let offsets: Vec<usize> =
-        body.char_indices().map(|(at, _)| at + source.len() - body.len()).collect();
-    let offset = |index: usize| offsets.get(index).copied().unwrap_or(source.len());
-    let mut builder = Builder::default();
-    for event in Parser::new_from_str(body) {
-        let (event, span) =
-            event.map_err(|error| explain(&error, offset(error.marker().index()), source))?;
-        builder.accept(event, offset(span.start.index())..offset(span.end.index()))?;
+    let mut text = Indented::new(source);
+    let mut first_fault = None;
+    loop {
+        let error = match build(&text) {
+            Ok(read) => return read,
+            Err(error) => error,
+        };
+        let fault = explain(&error, text.offset(error.marker().index()), source);
+        if text.repair(&error) {
+            first_fault.get_or_insert(fault);
+        } else {
+            // A bracket or quote that is never closed shows best where the indentation first drops.
+            let is_unclosed = ["flow", "quoted"].iter().any(|word| error.info().contains(word));
+            return Err(first_fault.filter(|_| is_unclosed).unwrap_or(fault));
+        }
     }
-    builder.root.ok_or_else(empty)
+}
+
+fn build(text: &Indented) -> Result<Read, ScanError> {
+    let mut builder = Builder::default();
+    for event in Parser::new_from_str(text.as_str()) {
+        let (event, span) = event?;
+        let span = text.offset(span.start.index())..text.offset(span.end.index());
+        if let Err(fault) = builder.accept(event, span) {
+            return Ok(Err(fault));
+        }
+    }
+    Ok(builder.root.ok_or_else(empty))
 }
 
 fn explain(error: &ScanError, at: usize, source: &str) -> Box<Diagnostic> {

@@ -1,0 +1,246 @@
+//! Loading definitions and templates from files.
+
+use std::fmt::Write;
+use std::fs;
+use std::time::Duration;
+
+use stepwell_asl::Value;
+use stepwell_template::{Code, LoadError, LoadOptions, Project};
+
+const DONE: &str = r#"{"StartAt": "A", "States": {"A": {"Type": "Succeed"}}}"#;
+
+/// Loads the first of `files`.
+fn load_with(files: &[(&str, &str)], set: &[(&str, &str)]) -> Project {
+    let folder = tempfile::tempdir().expect("a folder");
+    for (name, text) in files {
+        fs::write(folder.path().join(name), text).expect("a file");
+    }
+    let substitutions = set.iter().map(|&(name, value)| (name.into(), value.into())).collect();
+    let options = LoadOptions { substitutions, ..LoadOptions::default() };
+    Project::load(folder.path().join(files[0].0), &options).expect("a project")
+}
+
+fn load(template: &str) -> Project {
+    load_with(&[("template.yaml", template)], &[])
+}
+
+/// A template whose one machine returns `expression`. `rest` continues its resources.
+fn returning(expression: &str, rest: &str) -> String {
+    format!(
+        "Resources:
+  M:
+    Type: AWS::Serverless::StateMachine
+    Properties:
+      Definition:
+        StartAt: A
+        States:
+          A:
+            Type: Pass
+            End: true
+            Result: {expression}
+{rest}"
+    )
+}
+
+fn field_of_a(project: &Project, field: &str) -> String {
+    let program = project.machines[0].program.as_ref();
+    let program = program.unwrap_or_else(|| panic!("{:?}", marked(project)));
+    let definition = Value::parse(&program.definition).expect("JSON");
+    let found = ["States", "A", field].iter().try_fold(&definition, |value, key| value.get(key));
+    found.map_or_else(|| "absent".to_owned(), Value::to_json)
+}
+
+/// The text that each diagnostic marks.
+fn marked(project: &Project) -> Vec<&str> {
+    project.all_diagnostics().map(|(source, fault)| &source.text[fault.span.clone()]).collect()
+}
+
+const SURROUNDINGS: &str =
+    "  Fn: {Type: AWS::Serverless::Function, Properties: {AutoPublishAlias: prod}}
+  Named: {Type: AWS::Lambda::Function, Properties: {FunctionName: !Sub '${Stage}-pay'}}
+  Pack: {Type: AWS::StepFunctions::Activity, Properties: {Name: pack}}
+  Queue: {Type: AWS::SQS::Queue}
+  Topic: {Type: AWS::SNS::Topic}
+  Table: {Type: AWS::DynamoDB::Table, Properties: {TableName: orders}}
+Parameters:
+  Stage: {Type: String, Default: dev}
+  Zones: {Type: CommaDelimitedList, Default: 'x, y'}
+  Count: {Type: Number, Default: 5}
+  Needed: {Type: String}
+Mappings: {Sizes: {dev: {Disk: small}}}
+Conditions:
+  IsProd: !Equals [!Ref Stage, prod]
+  IsTest: !And [!Not [!Condition IsProd], {Fn::Or: [{Condition: IsProd}, true]}]
+";
+
+#[test]
+fn functions_are_evaluated() {
+    for (expression, expected) in [
+        ("!GetAtt Named.Arn", "arn:aws:lambda:us-east-1:123456789012:function:dev-pay"),
+        ("{Fn::GetAtt: [Table, Arn]}", "arn:aws:dynamodb:us-east-1:123456789012:table/orders"),
+        ("!Ref Fn.Alias", "arn:aws:lambda:us-east-1:123456789012:function:Fn:prod"),
+        ("{Ref: Pack}", "arn:aws:states:us-east-1:123456789012:activity:pack"),
+        ("!Ref Queue", "https://sqs.us-east-1.amazonaws.com/123456789012/Queue"),
+        ("!Ref Topic", "arn:aws:sns:us-east-1:123456789012:Topic"),
+        ("!Ref Count", "5"),
+        ("!Sub ['${a}/${Table}/${AWS::Region}/${!b}', {a: 1}]", "1/orders/us-east-1/${b}"),
+        ("!Join ['+', !Ref Zones]", "x+y"),
+        ("!Select [1, !Split [':', 'a:b']]", "b"),
+        ("!FindInMap [Sizes, !Ref Stage, Disk]", "small"),
+        ("!FindInMap [Sizes, other, Disk, {DefaultValue: big}]", "big"),
+        ("!If [IsProd, !Ref Absent, cheap]", "cheap"),
+        ("!If [IsTest, yes, no]", "yes"),
+        ("!Base64 hi", "aGk="),
+    ] {
+        let project = load(&returning(expression, SURROUNDINGS));
+        assert_eq!(field_of_a(&project, "Result"), format!("\"{expected}\""), "{expression}");
+        assert_eq!(marked(&project), [""; 0], "{expression}");
+    }
+    let project = load(&returning("!If [IsProd, 1, !Ref AWS::NoValue]", SURROUNDINGS));
+    assert_eq!(field_of_a(&project, "Result"), "absent");
+}
+
+#[test]
+fn a_parameter_can_fill_a_numeric_field() {
+    let template = returning("!Ref Count", SURROUNDINGS).replace("Pass", "Wait");
+    assert_eq!(field_of_a(&load(&template.replace("Result", "Seconds")), "Seconds"), "5");
+}
+
+#[test]
+fn what_only_aws_knows_is_named_and_can_be_set() {
+    for (expression, name) in [
+        ("!Ref Needed", "Needed"),
+        ("!ImportValue shared-bus", "shared-bus"),
+        ("'{{resolve:ssm:/app/url}}'", "ssm:/app/url"),
+    ] {
+        let template = returning(expression, SURROUNDINGS);
+        let project = load(&template);
+        assert!(project.is_valid());
+        assert!(project.diagnostics[0].message.contains(name), "{expression}");
+        let project = load_with(&[("t.yaml", &template)], &[(name, "given")]);
+        assert_eq!(field_of_a(&project, "Result"), "\"given\"");
+    }
+}
+
+#[test]
+fn a_misspelt_reference_is_an_error_with_a_suggestion() {
+    let project = load(&returning("!Sub 'to ${Tabel} now'", SURROUNDINGS));
+    assert_eq!(marked(&project), ["${Tabel}"]);
+    assert_eq!(project.diagnostics[0].hint.as_deref(), Some("did you mean `Table`?"));
+    assert!(!project.is_valid() && project.machines[0].program.is_none());
+}
+
+fn with_properties(properties: &str) -> String {
+    format!(
+        "Resources:\n  M:\n    Type: AWS::StepFunctions::StateMachine\n    Properties:\n{properties}"
+    )
+}
+
+#[test]
+fn faults_point_into_the_file_that_holds_them() {
+    let broken = r#"{"StartAt": "A", "States": {"A": {"Type": "Pass", "Next": "Gone"}, "B": {"Type": "Succeed"}}}"#;
+    let joined = Value::from(broken).to_json();
+    for properties in [
+        "      DefinitionUri: m.json".to_owned(),
+        format!("      Definition: {broken}"),
+        format!("      DefinitionString: !Sub |\n        {broken}"),
+        format!("      DefinitionString: !Join ['', [' ', {joined}]]"),
+    ] {
+        let project =
+            load_with(&[("t.yaml", &with_properties(&properties)), ("m.json", broken)], &[]);
+        let marked = marked(&project);
+        assert!(marked.iter().any(|text| text.trim_matches('"') == "Gone"), "{marked:?}");
+    }
+}
+
+#[test]
+fn a_definition_file_is_filled_and_watched() {
+    let template = with_properties(
+        "      DefinitionS3Location: m.json
+      StateMachineType: EXPRESS
+      LoggingConfiguration: {Level: ALL, IncludeExecutionData: 'true'}
+      DefinitionSubstitutions: {Pause: 3}",
+    );
+    let definition =
+        r#"{"StartAt":"A","States":{"A":{"Type":"Wait","Seconds":${Pause},"End":true}}}"#;
+    let project = load_with(&[("t.yaml", &template), ("m.json", definition)], &[]);
+    assert_eq!(field_of_a(&project, "Seconds"), "3");
+    assert!(project.machines[0].express && project.files[1].ends_with("m.json"));
+    let logging = project.machines[0].logging.as_ref().unwrap();
+    assert_eq!(logging.to_json(), r#"{"level":"ALL","includeExecutionData":true}"#);
+}
+
+#[test]
+fn definitions_elsewhere_are_found_or_named() {
+    let include =
+        "Definition: {Fn::Transform: {Name: AWS::Include, Parameters: {Location: asset.k}}}";
+    for (property, is_valid, is_found) in [
+        ("DefinitionUri: s3://bucket/key", true, false),
+        ("DefinitionUri: missing.json", false, false),
+        ("DefinitionUri: ASSET.k", true, true),
+        ("DefinitionS3Location: {Bucket: b, Key: k}", true, true),
+        (include, true, true),
+        ("Name: bare", false, false),
+    ] {
+        let template = with_properties(&format!("      {property}"));
+        let project = load_with(&[("t.yaml", &template), ("asset.k", DONE)], &[]);
+        let outcome = (project.is_valid(), project.machines[0].program.is_some());
+        assert_eq!(outcome, (is_valid, is_found), "{property}");
+    }
+}
+
+#[test]
+fn functions_take_globals_and_conditions_hide_resources() {
+    let template = "
+Globals: {Function: {Timeout: 9, Runtime: provided.al2023, Environment: {Variables: {A: 1, B: 2}}}}
+Conditions: {Never: !Equals [a, b]}
+Resources:
+  Hidden: {Type: AWS::StepFunctions::Activity, Condition: Never}
+  Pay:
+    Type: AWS::Serverless::Function
+    Metadata: {BuildMethod: rust-cargolambda, BuildProperties: {Binary: pay}}
+    Properties: {CodeUri: ., Environment: {Variables: {B: !Ref AWS::Region}}}
+";
+    let project = load(template);
+    let pay = project.function("Pay").unwrap();
+    assert_eq!(format!("{:?}", pay.environment), r#"{"A": "1", "B": "us-east-1"}"#);
+    assert_eq!(pay.timeout, Duration::from_secs(9));
+    assert!(matches!(&pay.code, Code::Cargo { binary: Some(binary), .. } if binary == "pay"));
+    assert_eq!(project.activities, []);
+}
+
+#[test]
+fn machines_are_picked_by_id_or_name() {
+    let kind = "Type: AWS::Serverless::StateMachine";
+    let project = load(&format!(
+        "Resources:\n  First: {{{kind}, Properties: {{Definition: {DONE}}}}}\n  Second: {{{kind}, Properties: {{Name: two, Definition: {DONE}}}}}"
+    ));
+    assert_eq!(project.machine(Some("two")).unwrap().id, "Second");
+    assert!(project.machine(None).unwrap_err().to_string().ends_with("First, Second"));
+    assert!(project.machine(Some("Frist")).unwrap_err().to_string().contains("mean `First`"));
+}
+
+#[test]
+fn a_bare_definition_is_named_after_its_file() {
+    let project = load_with(&[("my order.asl.json", DONE)], &[]);
+    let arn = "arn:aws:states:us-east-1:123456789012:stateMachine:my-order";
+    assert_eq!(project.machine(None).unwrap().arn, arn);
+    let missing = Project::load("no/such/file", &LoadOptions::default());
+    assert!(matches!(missing, Err(LoadError::Unreadable { .. })));
+}
+
+#[test]
+fn cycles_and_explosions_end() {
+    let cycle = "  A: {Type: AWS::SSM::Parameter, Properties: {Value: !GetAtt A.Value}}";
+    assert!(!load(&returning("!GetAtt A.Value", cycle)).is_valid());
+    let mut doubling = "  R0: {Type: AWS::SQS::Queue}\n".to_owned();
+    for level in 1..60 {
+        let half = format!("${{R{}}}", level - 1);
+        let name = format!("QueueName: !Sub '{half}{half}'");
+        writeln!(doubling, "  R{level}: {{Type: AWS::SQS::Queue, Properties: {{{name}}}}}")
+            .unwrap();
+    }
+    let project = load(&returning("!Ref R59", &doubling));
+    assert!(project.diagnostics.iter().any(|fault| fault.message.contains("expands")));
+    assert!(!project.is_valid());
+}
