@@ -1,8 +1,11 @@
 //! The `stepwell` command. Data goes to stdout and everything else to stderr.
 
 mod completions;
+mod host;
 mod outcome;
 mod output;
+mod run;
+mod serve;
 mod source;
 mod validate;
 
@@ -35,13 +38,17 @@ struct Cli {
 
 #[derive(Debug, Subcommand)]
 enum Command {
+    Run(run::Args),
     Validate(validate::Args),
+    Serve(serve::Args),
     Completions(completions::Args),
 }
 
 impl Command {
     fn run(self) -> Result<Status, Error> {
         match self {
+            Self::Run(args) => run::run(&args),
+            Self::Serve(args) => serve::run(&args),
             Self::Validate(args) => validate::run(&args),
             Self::Completions(args) => completions::run(&args),
         }
@@ -49,7 +56,7 @@ impl Command {
 }
 
 fn main() -> ExitCode {
-    let command = Cli::parse().command;
+    let command = Cli::parse_from(std::env::args_os().map(serve::modernise)).command;
     let work = thread::Builder::new().stack_size(STACK_BYTES).spawn(|| command.run());
     let outcome = work.map_err(Error::from).and_then(|work| {
         work.join().unwrap_or_else(|_| Err(Error::new("stopped by the fault in stepwell above")))

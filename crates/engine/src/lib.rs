@@ -12,7 +12,9 @@ mod inspection;
 mod map_run;
 
 pub use attempt::{AttemptId, Call, Effect, MapSettings, Outcome, TokenTarget, Work};
-pub use execution::{Ending, Execution, Identity, MAX_HISTORY_EVENTS, Part, Probe, Restored, Snapshot, Start, Step};
+pub use execution::{
+    Ending, Execution, Identity, MAX_HISTORY_EVENTS, Part, Probe, Restored, Snapshot, Start, Step,
+};
 pub use failure::Failure;
 pub use history::{Event, EventType, UnreadableEvent, epoch_seconds};
 pub use inspection::{Decision, Inspection};

@@ -33,7 +33,9 @@ impl Invocation {
         let text = |name| call.input.get(name).and_then(Value::as_str);
         let route = match &task.resource {
             Resource::Function => Route::Direct,
-            Resource::Integration(to) if to.service != "lambda" || to.action != "invoke" => return None,
+            Resource::Integration(to) if to.service != "lambda" || to.action != "invoke" => {
+                return None;
+            }
             Resource::Integration(to) if to.sdk => Route::Sdk,
             Resource::Integration(_) => Route::Optimized,
             Resource::Activity | Resource::Unfilled => return None,
@@ -42,12 +44,15 @@ impl Invocation {
             (Route::Direct, _) => (task.arn.as_str(), call.input.to_json()),
             (_, None | Some(Value::Null)) => (text("FunctionName")?, "{}".to_owned()),
             // Text that is JSON goes as it is.
-            (_, Some(Value::String(json))) if Value::parse(json).is_ok() => (text("FunctionName")?, json.to_string()),
+            (_, Some(Value::String(json))) if Value::parse(json).is_ok() => {
+                (text("FunctionName")?, json.to_string())
+            }
             (_, Some(payload)) => (text("FunctionName")?, payload.to_json()),
         };
         let option = |name| text(name).filter(|_| route != Route::Direct);
         let name = target.split_once(":function:").map_or(target, |(_, name)| name);
-        let (function, qualifier) = name.split_once(':').map_or((name, option("Qualifier")), |(name, q)| (name, Some(q)));
+        let (function, qualifier) =
+            name.split_once(':').map_or((name, option("Qualifier")), |(name, q)| (name, Some(q)));
         Some(Self {
             function: function.to_owned(),
             qualifier: qualifier.filter(|qualifier| *qualifier != "$LATEST").map(str::to_owned),
@@ -63,17 +68,26 @@ impl Invocation {
         let output = if self.asynchronous { "" } else { output };
         let json = || Value::parse(output).unwrap_or_else(|_| output.into());
         let payload = match self.route {
-            Route::Direct => return Report::Response(if output.is_empty() { Value::Null } else { json() }),
+            Route::Direct => {
+                return Report::Response(if output.is_empty() { Value::Null } else { json() });
+            }
             Route::Optimized => json(),
             Route::Sdk => output.into(),
         };
         let version = (!self.asynchronous).then(|| ("ExecutedVersion", "$LATEST".into()));
-        let result: Object = version.into_iter().chain([("Payload", payload), ("StatusCode", status.into())]).collect();
+        let result: Object = version
+            .into_iter()
+            .chain([("Payload", payload), ("StatusCode", status.into())])
+            .collect();
         if self.route == Route::Sdk {
             return Report::Response(result.into());
         }
         let length = output.len().to_string();
-        let headers = [("Content-Length", length.as_str()), ("Content-Type", "application/json"), ("x-amzn-RequestId", request_id)];
+        let headers = [
+            ("Content-Length", length.as_str()),
+            ("Content-Type", "application/json"),
+            ("x-amzn-RequestId", request_id),
+        ];
         Report::Response(with_sdk_metadata(&result, status, headers, request_id))
     }
 
@@ -99,7 +113,12 @@ pub fn with_sdk_metadata<'a>(
     request_id: &str,
 ) -> Value {
     let single: Object = headers.into_iter().map(|(name, value)| (name, value.into())).collect();
-    let all: Object = single.iter().map(|(name, value)| (name, vec![value.clone()].into())).collect();
-    let http = object! { "AllHttpHeaders" => all, "HttpHeaders" => single, "HttpStatusCode" => status };
-    result.with("SdkHttpMetadata", http).with("SdkResponseMetadata", object! { "RequestId" => request_id }).into()
+    let all: Object =
+        single.iter().map(|(name, value)| (name, vec![value.clone()].into())).collect();
+    let http =
+        object! { "AllHttpHeaders" => all, "HttpHeaders" => single, "HttpStatusCode" => status };
+    result
+        .with("SdkHttpMetadata", http)
+        .with("SdkResponseMetadata", object! { "RequestId" => request_id })
+        .into()
 }

@@ -1,5 +1,7 @@
 //! The one driver of stepwell's local services. It gives them time, storage and hands to do their Tasks with.
 
+#[cfg(feature = "outside")]
+pub mod child;
 mod driver;
 pub mod invocation;
 mod performer;

@@ -10,7 +10,12 @@ use http::uri::Authority;
 use http::{Method, Request};
 
 pub(crate) fn check<B>(request: &Request<B>) -> Result<(), &'static str> {
-    let header = |name| request.headers().get(name).map(|value: &http::HeaderValue| value.to_str().unwrap_or_default());
+    let header = |name| {
+        request
+            .headers()
+            .get(name)
+            .map(|value: &http::HeaderValue| value.to_str().unwrap_or_default())
+    };
     let (host, origin) = (header(HOST).unwrap_or_default(), header(ORIGIN));
     if origin.is_none() && request.method() == Method::POST {
         return Ok(());
@@ -19,7 +24,9 @@ pub(crate) fn check<B>(request: &Request<B>) -> Result<(), &'static str> {
         return Err("A browser must reach this server as localhost or by its IP address");
     }
     match origin {
-        Some(origin) if origin.strip_prefix("http://") != Some(host) => Err("Requests from other web pages are refused"),
+        Some(origin) if origin.strip_prefix("http://") != Some(host) => {
+            Err("Requests from other web pages are refused")
+        }
         _ => Ok(()),
     }
 }
@@ -27,7 +34,9 @@ pub(crate) fn check<B>(request: &Request<B>) -> Result<(), &'static str> {
 fn cannot_be_rebound(host: &str) -> bool {
     host.parse::<Authority>().is_ok_and(|authority| {
         let name = authority.host().to_ascii_lowercase();
-        name == "localhost" || name.ends_with(".localhost") || name.trim_matches(['[', ']']).parse::<IpAddr>().is_ok()
+        name == "localhost"
+            || name.ends_with(".localhost")
+            || name.trim_matches(['[', ']']).parse::<IpAddr>().is_ok()
     })
 }
 
@@ -37,7 +46,14 @@ mod tests {
 
     fn allowed(method: &str, host: &str, origin: Option<&str>) -> bool {
         let request = Request::builder().method(method).header(HOST, host);
-        check(&origin.into_iter().fold(request, |request, origin| request.header(ORIGIN, origin)).body(()).unwrap()).is_ok()
+        check(
+            &origin
+                .into_iter()
+                .fold(request, |request, origin| request.header(ORIGIN, origin))
+                .body(())
+                .unwrap(),
+        )
+        .is_ok()
     }
 
     #[test]

@@ -33,7 +33,9 @@ pub async fn serve(listener: TcpListener, runtime: Runtime) -> Infallible {
         let _ = stream.set_nodelay(true);
         let runtime = runtime.clone();
         tokio::spawn(async move {
-            let respond = service_fn(|request| async { Ok::<_, Infallible>(respond(&runtime, request).await) });
+            let respond = service_fn(|request| async {
+                Ok::<_, Infallible>(respond(&runtime, request).await)
+            });
             // A client that goes away is no fault of the server's.
             let _ = http1::Builder::new().serve_connection(TokioIo::new(stream), respond).await;
         });
@@ -42,11 +44,17 @@ pub async fn serve(listener: TcpListener, runtime: Runtime) -> Infallible {
 
 async fn respond(runtime: &Runtime, request: Request<Incoming>) -> Response {
     if let Err(reason) = guard::check(&request) {
-        return wire::refusal(StatusCode::FORBIDDEN, &ApiError::new("AccessDeniedException", reason));
+        return wire::refusal(
+            StatusCode::FORBIDDEN,
+            &ApiError::new("AccessDeniedException", reason),
+        );
     }
     if request.method() == Method::POST {
         return wire::call(runtime, request).await;
     }
-    let error = ApiError::new("UnknownOperationException", "Requests are POSTed, with an X-Amz-Target header");
+    let error = ApiError::new(
+        "UnknownOperationException",
+        "Requests are POSTed, with an X-Amz-Target header",
+    );
     wire::refusal(StatusCode::NOT_FOUND, &error)
 }

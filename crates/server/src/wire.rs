@@ -22,31 +22,48 @@ pub(crate) async fn call(runtime: &Runtime, request: Request<Incoming>) -> Respo
         Ok(body) => body,
         Err((status, error)) => return refusal(status, &error),
     };
-    let target = head.headers.get("x-amz-target").and_then(|target| target.to_str().ok()).unwrap_or_default();
+    let target = head
+        .headers
+        .get("x-amz-target")
+        .and_then(|target| target.to_str().ok())
+        .unwrap_or_default();
     let answer = match target.split_once('.') {
-        Some(("AWSStepFunctions", operation)) => runtime.call(operation, region(&head.headers), &body).await,
-        _ => Err(ApiError::new("UnknownOperationException", format!("This server has no X-Amz-Target '{target}'"))),
+        Some(("AWSStepFunctions", operation)) => {
+            runtime.call(operation, region(&head.headers), &body).await
+        }
+        _ => Err(ApiError::new(
+            "UnknownOperationException",
+            format!("This server has no X-Amz-Target '{target}'"),
+        )),
     };
     match answer {
         Ok(response) => json(StatusCode::OK, &response),
-        Err(error) if error.code == ApiError::INTERNAL => refusal(StatusCode::INTERNAL_SERVER_ERROR, &error),
+        Err(error) if error.code == ApiError::INTERNAL => {
+            refusal(StatusCode::INTERNAL_SERVER_ERROR, &error)
+        }
         Err(error) => refusal(StatusCode::BAD_REQUEST, &error),
     }
 }
 
 async fn read_json(body: Incoming) -> Result<Value, (StatusCode, ApiError)> {
-    let malformed = |problem: String| (StatusCode::BAD_REQUEST, ApiError::new("SerializationException", problem));
+    let malformed = |problem: String| {
+        (StatusCode::BAD_REQUEST, ApiError::new("SerializationException", problem))
+    };
     let bytes = Limited::new(body, MAX_REQUEST_BYTES).collect().await.map_err(|error| {
         if error.is::<LengthLimitError>() {
             let message = format!("The request is larger than {MAX_REQUEST_BYTES} bytes");
-            (StatusCode::PAYLOAD_TOO_LARGE, ApiError::new("RequestEntityTooLargeException", message))
+            (
+                StatusCode::PAYLOAD_TOO_LARGE,
+                ApiError::new("RequestEntityTooLargeException", message),
+            )
         } else {
             malformed(format!("The request could not be read: {error}"))
         }
     })?;
     match std::str::from_utf8(&bytes.to_bytes()) {
         Ok("") => Ok(Object::default().into()),
-        Ok(text) => Value::parse(text).map_err(|error| malformed(format!("The request is not JSON: {error}"))),
+        Ok(text) => Value::parse(text)
+            .map_err(|error| malformed(format!("The request is not JSON: {error}"))),
         Err(_) => Err(malformed("The request is not UTF-8".to_owned())),
     }
 }
@@ -54,7 +71,10 @@ async fn read_json(body: Incoming) -> Result<Value, (StatusCode, ApiError)> {
 /// The region in a signature's `Credential=KEY/DATE/REGION/SERVICE/aws4_request`.
 fn region(headers: &HeaderMap) -> Option<&str> {
     let (_, credential) = headers.get(AUTHORIZATION)?.to_str().ok()?.split_once("Credential=")?;
-    let is_name = |region: &&str| (1..=64).contains(&region.len()) && region.bytes().all(|b| b.is_ascii_alphanumeric() || b == b'-');
+    let is_name = |region: &&str| {
+        (1..=64).contains(&region.len())
+            && region.bytes().all(|b| b.is_ascii_alphanumeric() || b == b'-')
+    };
     credential.split("/aws4_request").next()?.rsplit('/').nth(1).filter(is_name)
 }
 
@@ -66,9 +86,13 @@ fn json(status: StatusCode, body: &Value) -> Response {
     static REQUESTS: AtomicU64 = AtomicU64::new(0);
     let mut response = Response::new(Full::new(Bytes::from(body.to_json())));
     *response.status_mut() = status;
-    let request_id = format!("00000000-0000-4000-8000-{:012x}", REQUESTS.fetch_add(1, Ordering::Relaxed));
+    let request_id =
+        format!("00000000-0000-4000-8000-{:012x}", REQUESTS.fetch_add(1, Ordering::Relaxed));
     let headers = response.headers_mut();
     headers.insert(CONTENT_TYPE, HeaderValue::from_static("application/x-amz-json-1.0"));
-    headers.extend(HeaderValue::try_from(request_id).map(|id| (http::HeaderName::from_static("x-amzn-requestid"), id)));
+    headers.extend(
+        HeaderValue::try_from(request_id)
+            .map(|id| (http::HeaderName::from_static("x-amzn-requestid"), id)),
+    );
     response
 }

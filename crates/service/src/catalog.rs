@@ -4,7 +4,10 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
-use stepwell_asl::{CompileOptions, Compiled, Diagnostic, Program, Severity, Text, Timestamp, Value, compile, object};
+use stepwell_asl::{
+    CompileOptions, Compiled, Diagnostic, Program, Severity, Text, Timestamp, Value, compile,
+    object,
+};
 
 use crate::arn::{self, Qualifier};
 use crate::error::{Answer, ApiError};
@@ -125,7 +128,8 @@ impl Configuration {
 impl<P> Revision<P> {
     pub(crate) fn with_program<Q>(&self, program: Q) -> Revision<Q> {
         let Self { key, machine_arn, id, time, configuration, .. } = self;
-        let (machine_arn, id, configuration) = (machine_arn.clone(), id.clone(), configuration.clone());
+        let (machine_arn, id, configuration) =
+            (machine_arn.clone(), id.clone(), configuration.clone());
         Revision { key: *key, machine_arn, id, time: *time, configuration, program }
     }
 
@@ -158,7 +162,10 @@ pub(crate) fn accept(compiled: Compiled) -> Answer<Arc<Program>> {
     program.map(Arc::new).ok_or_else(|| {
         let errors = diagnostics.iter().filter(|diagnostic| diagnostic.severity == Severity::Error);
         let described: Vec<String> = errors.map(Diagnostic::to_string).collect();
-        ApiError::new("InvalidDefinition", format!("Invalid State Machine Definition: '{}'", described.join(", ")))
+        ApiError::new(
+            "InvalidDefinition",
+            format!("Invalid State Machine Definition: '{}'", described.join(", ")),
+        )
     })
 }
 
@@ -169,7 +176,8 @@ impl Service {
         self.wall = wall;
         arn::check_name(&name)?;
         let arn = self.arn(&self.settings.region, "stateMachine", &name);
-        let mut configuration = Configuration::new(program.definition.clone(), express, self.default_role());
+        let mut configuration =
+            Configuration::new(program.definition.clone(), express, self.default_role());
         configuration.logging = logging.unwrap_or(configuration.logging);
         if self.machines.contains_key(&arn) {
             self.revise(&arn, configuration, program)?;
@@ -193,7 +201,14 @@ impl Service {
         format!("arn:aws:iam::{}:role/stepwell", self.settings.account).into()
     }
 
-    pub(crate) fn add_machine(&mut self, arn: &Text, name: &str, configuration: Configuration, program: Arc<Program>, tags: Tags) {
+    pub(crate) fn add_machine(
+        &mut self,
+        arn: &Text,
+        name: &str,
+        configuration: Configuration,
+        program: Arc<Program>,
+        tags: Tags,
+    ) {
         let machine = Machine {
             key: self.next_key(),
             arn: arn.clone(),
@@ -212,20 +227,39 @@ impl Service {
     }
 
     /// Gives a machine a new revision, unless nothing would change. Returns the new one's id.
-    pub(crate) fn revise(&mut self, arn: &str, configuration: Configuration, program: Arc<Program>) -> Answer<Option<Text>> {
+    pub(crate) fn revise(
+        &mut self,
+        arn: &str,
+        configuration: Configuration,
+        program: Arc<Program>,
+    ) -> Answer<Option<Text>> {
         let current = self.revision(self.live_machine(arn)?.revision)?;
         if current.configuration == configuration {
             return Ok(None);
         }
         let id = Text::from(self.random.uuid());
-        let key = self.add_revision(&current.machine_arn, Some(id.clone()), configuration, program).key;
+        let key =
+            self.add_revision(&current.machine_arn, Some(id.clone()), configuration, program).key;
         self.machine_mut(arn)?.revision = key;
         Ok(Some(id))
     }
 
-    fn add_revision(&mut self, arn: &Text, id: Option<Text>, configuration: Configuration, program: Arc<Program>) -> Arc<Revision> {
+    fn add_revision(
+        &mut self,
+        arn: &Text,
+        id: Option<Text>,
+        configuration: Configuration,
+        program: Arc<Program>,
+    ) -> Arc<Revision> {
         let key = self.next_key();
-        let revision = Arc::new(Revision { key, machine_arn: arn.clone(), id, time: self.wall, configuration, program });
+        let revision = Arc::new(Revision {
+            key,
+            machine_arn: arn.clone(),
+            id,
+            time: self.wall,
+            configuration,
+            program,
+        });
         self.save_revision(&revision);
         self.revisions.insert(key, Arc::clone(&revision));
         revision
@@ -251,12 +285,19 @@ impl Service {
     /// A machine that is not being deleted.
     pub(crate) fn live_machine(&self, arn: &str) -> Answer<&Machine> {
         let machine = self.machine(arn)?;
-        if machine.deleting { Err(ApiError::about("StateMachineDeleting", arn)) } else { Ok(machine) }
+        if machine.deleting {
+            Err(ApiError::about("StateMachineDeleting", arn))
+        } else {
+            Ok(machine)
+        }
     }
 
     /// A machine to change; it is saved at the next commit.
     pub(crate) fn machine_mut(&mut self, arn: &str) -> Answer<&mut Machine> {
-        let machine = self.machines.get_mut(arn).ok_or_else(|| ApiError::about("StateMachineDoesNotExist", arn))?;
+        let machine = self
+            .machines
+            .get_mut(arn)
+            .ok_or_else(|| ApiError::about("StateMachineDoesNotExist", arn))?;
         self.unsaved.resources.insert(machine.arn.clone());
         Ok(machine)
     }
@@ -265,7 +306,9 @@ impl Service {
     pub(crate) fn unqualified(arn: &str) -> Answer<&str> {
         match arn::machine(arn)? {
             (arn, Qualifier::None) => Ok(arn),
-            _ => Err(ApiError::validation(format!("The state machine ARN must not be qualified: '{arn}'"))),
+            _ => Err(ApiError::validation(format!(
+                "The state machine ARN must not be qualified: '{arn}'"
+            ))),
         }
     }
 

@@ -33,6 +33,12 @@ pub use overview::{ActivityLoad, OpenTask};
 pub use service::{Output, Progress, RequestId, Service, Settings};
 pub use store::{MemoryStore, Order, Status, Store, StoreError, Summary, decode, encode};
 
-fn without_nulls(members: impl IntoIterator<Item = (&'static str, stepwell_asl::Value)>) -> stepwell_asl::Value {
-    members.into_iter().filter(|(_, value)| !value.is_null()).collect::<stepwell_asl::Object>().into()
+fn without_nulls(
+    members: impl IntoIterator<Item = (&'static str, stepwell_asl::Value)>,
+) -> stepwell_asl::Value {
+    members
+        .into_iter()
+        .filter(|(_, value)| !value.is_null())
+        .collect::<stepwell_asl::Object>()
+        .into()
 }

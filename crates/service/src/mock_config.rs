@@ -54,10 +54,13 @@ impl MockConfig {
                 let place = format!("{place}.{case}");
                 let bind = |(state, name): (&Text, &Value)| {
                     let response = name.as_str().and_then(|name| responses.get(name));
-                    let unknown = || fault(&format!("{place}.{state}"), format!("MockedResponses has no {name}"));
+                    let unknown = || {
+                        fault(&format!("{place}.{state}"), format!("MockedResponses has no {name}"))
+                    };
                     Ok((state.clone(), Arc::clone(response.ok_or_else(unknown)?)))
                 };
-                let bound = members(Some(states), &place)?.iter().map(bind).collect::<Result<_, _>>()?;
+                let bound =
+                    members(Some(states), &place)?.iter().map(bind).collect::<Result<_, _>>()?;
                 cases.insert(case.clone(), Arc::new(bound));
             }
         }
@@ -74,10 +77,11 @@ impl MockConfig {
         self.machines.get(machine).into_iter().flat_map(BTreeMap::keys).map(Text::as_str).collect()
     }
 
-    /// Makes the test cases of a file with only one machine apply to the machine of this name.
-    pub fn adopt_only_machine(&mut self, name: &str) {
-        if self.machines.len() == 1 {
-            self.machines = std::mem::take(&mut self.machines).into_values().map(|cases| (name.into(), cases)).collect();
+    /// Gives the machine called `name`, if it has no test cases, those filed under `id` or those of the only machine.
+    pub fn adopt(&mut self, id: &str, name: &str) {
+        let only = self.machines.values().next().filter(|_| self.machines.len() == 1);
+        if let Some(cases) = self.machines.get(id).or(only).cloned() {
+            self.machines.entry(name.into()).or_insert(cases);
         }
     }
 
@@ -95,22 +99,36 @@ impl MockedResponse {
         for (key, entry) in members(Some(json), &format!("MockedResponses.{name}"))?.iter() {
             let place = format!("MockedResponses.{name}.{key}");
             let (first, last) = key.split_once('-').unwrap_or((key, key));
-            let range = first.trim().parse().and_then(|first| Ok(first..=last.trim().parse()?)).ok();
+            let range =
+                first.trim().parse().and_then(|first| Ok(first..=last.trim().parse()?)).ok();
             let Some(range) = range.filter(|range| !range.is_empty()) else {
-                return Err(fault(&place, "the key must be an invocation number such as \"0\" or a range such as \"1-2\""));
+                return Err(fault(
+                    &place,
+                    "the key must be an invocation number such as \"0\" or a range such as \"1-2\"",
+                ));
             };
-            if outcomes.iter().any(|(other, _)| other.start() <= range.end() && range.start() <= other.end()) {
+            if outcomes
+                .iter()
+                .any(|(other, _)| other.start() <= range.end() && range.start() <= other.end())
+            {
                 return Err(fault(&place, "another key covers the same invocation"));
             }
             let outcome = match (entry.get("Return"), entry.get("Throw")) {
                 (Some(result), None) => Outcome::Succeeded(result.clone()),
                 (None, Some(thrown)) => {
                     let thrown = members(Some(thrown), &format!("{place}.Throw"))?;
-                    let text = |value: &Value| value.as_str().map_or_else(|| value.to_json().into(), Text::from);
+                    let text = |value: &Value| {
+                        value.as_str().map_or_else(|| value.to_json().into(), Text::from)
+                    };
                     let field = |name| thrown.get(name).filter(|value| !value.is_null()).map(text);
                     Outcome::Failed(Failure { error: field("Error"), cause: field("Cause") })
                 }
-                _ => return Err(fault(&place, "expected an object with either \"Return\" or \"Throw\"")),
+                _ => {
+                    return Err(fault(
+                        &place,
+                        "expected an object with either \"Return\" or \"Throw\"",
+                    ));
+                }
             };
             outcomes.push((range, outcome));
         }

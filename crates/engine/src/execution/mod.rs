@@ -156,8 +156,10 @@ impl Execution {
     pub fn start(program: Arc<Program>, start: Start) -> Self {
         let Start { identity, state, input, random, max_transitions, wait_scale } = start;
         let now = identity.start_time;
-        let limit = if identity.express { EXPRESS_LIFETIME_SECONDS } else { STANDARD_LIFETIME_SECONDS };
-        let own_timeout = program.timeout_seconds.filter(|seconds| *seconds > 0 && state == program.top.start);
+        let limit =
+            if identity.express { EXPRESS_LIFETIME_SECONDS } else { STANDARD_LIFETIME_SECONDS };
+        let own_timeout =
+            program.timeout_seconds.filter(|seconds| *seconds > 0 && state == program.top.start);
         let lifetime_seconds = own_timeout.map_or(limit, |seconds| seconds.min(limit));
         let vitals = Vitals {
             now,
@@ -235,9 +237,16 @@ impl Execution {
             return Step::Idle;
         }
         self.set_time(now);
-        let overdue = self.timers.first().filter(|(at, ..)| *at <= self.vitals.now && *at < self.vitals.expires);
+        let overdue = self
+            .timers
+            .first()
+            .filter(|(at, ..)| *at <= self.vitals.now && *at < self.vitals.expires);
         // Of a due timer and a ready frame, the one that has waited longer goes first, so neither starves.
-        let waiting = self.ready.front().and_then(|id| self.frames.get(id)).map(|frame| (frame.turn, frame.id));
+        let waiting = self
+            .ready
+            .front()
+            .and_then(|id| self.frames.get(id))
+            .map(|frame| (frame.turn, frame.id));
         let next = match (overdue.map(|(_, turn, id)| (*turn, *id)), waiting) {
             (None, _) if self.vitals.now >= self.vitals.expires => None,
             (Some(timer), Some(ready)) => Some(timer.min(ready)),
@@ -248,7 +257,9 @@ impl Execution {
                 self.ready.pop_front_if(|front| *front == id);
                 self.run_frame(id, |execution, frame| execution.advance(frame, activity_exists));
             }
-            None if self.vitals.now >= self.vitals.expires => self.close(Ending::TimedOut, self.vitals.event_count),
+            None if self.vitals.now >= self.vitals.expires => {
+                self.close(Ending::TimedOut, self.vitals.event_count)
+            }
             None => return Step::Idle,
         }
         Step::Advanced
@@ -269,11 +280,14 @@ impl Execution {
     /// Ends every Wait and retry back-off now. Returns whether there was any.
     pub fn skip_waits(&mut self, now: Timestamp) -> bool {
         self.set_time(now);
-        let paused = |id: &FrameId| self.frames.get(id).is_some_and(|frame| !matches!(frame.phase, Phase::Attempt(_)));
+        let paused = |id: &FrameId| {
+            self.frames.get(id).is_some_and(|frame| !matches!(frame.phase, Phase::Attempt(_)))
+        };
         let paused: Vec<FrameId> = self.timers.iter().map(|(.., id)| *id).filter(paused).collect();
         for &id in &paused {
             self.run_frame(id, |execution, frame| {
-                if let Phase::Sleeping { until: at } | Phase::Resuming { at, .. } = &mut frame.phase {
+                if let Phase::Sleeping { until: at } | Phase::Resuming { at, .. } = &mut frame.phase
+                {
                     *at = execution.vitals.now;
                 }
                 Ok(Turn::Continues)
@@ -333,7 +347,13 @@ impl Execution {
         serial
     }
 
-    fn spawn(&mut self, parent: Option<(FrameId, usize)>, state: StateId, data: Value, last_event: u32) -> FrameId {
+    fn spawn(
+        &mut self,
+        parent: Option<(FrameId, usize)>,
+        state: StateId,
+        data: Value,
+        last_event: u32,
+    ) -> FrameId {
         let id = FrameId(self.next_serial());
         self.put(Box::new(Frame {
             id,
@@ -406,7 +426,9 @@ impl Execution {
         match (output, parent) {
             (Ok(output), None) => self.close(Ending::Succeeded(output), last_event),
             (Ok(_), Some((parent, index))) => self.child_finished(parent, index, last_event),
-            (Err(fault), Some((parent, _))) if fault.origin != Origin::Fatal => self.child_failed(parent, id, fault),
+            (Err(fault), Some((parent, _))) if fault.origin != Origin::Fatal => {
+                self.child_failed(parent, id, fault)
+            }
             (Err(fault), _) => self.close(Ending::Failed(fault.failure), last_event),
         }
     }
@@ -421,7 +443,9 @@ impl Execution {
         self.events.retain(|event| event.id < MAX_HISTORY_EVENTS);
         self.vitals.event_count = MAX_HISTORY_EVENTS - 1;
         self.vitals.ending = None;
-        let cause = format!("The execution reached the maximum number of history events ({MAX_HISTORY_EVENTS}).");
+        let cause = format!(
+            "The execution reached the maximum number of history events ({MAX_HISTORY_EVENTS})."
+        );
         self.close(Ending::Failed(Failure::new(Failure::RUNTIME, cause)), self.vitals.event_count);
     }
 
@@ -432,14 +456,19 @@ impl Execution {
         self.halt_all();
         match &ending {
             Ending::Succeeded(output) => {
-                self.record_after(previous, EventType::ExecutionSucceeded).payload = Some(output.clone());
+                self.record_after(previous, EventType::ExecutionSucceeded).payload =
+                    Some(output.clone());
             }
             Ending::Failed(failure) => {
-                self.record_after(previous, EventType::ExecutionFailed).add_details(failure.members());
+                self.record_after(previous, EventType::ExecutionFailed)
+                    .add_details(failure.members());
             }
-            Ending::Aborted(reason) => self.record_after(0, EventType::ExecutionAborted).add_details(reason.members()),
+            Ending::Aborted(reason) => {
+                self.record_after(0, EventType::ExecutionAborted).add_details(reason.members())
+            }
             Ending::TimedOut => {
-                self.record_after(0, EventType::ExecutionTimedOut).add_details(Failure::timeout().members());
+                self.record_after(0, EventType::ExecutionTimedOut)
+                    .add_details(Failure::timeout().members());
             }
         }
         self.vitals.ending = Some(ending);
@@ -448,7 +477,15 @@ impl Execution {
     fn record_after(&mut self, previous: u32, kind: EventType) -> &mut Event {
         self.vitals.event_count += 1;
         let (id, time, index) = (self.vitals.event_count, self.vitals.now, self.events.len());
-        self.events.push(Event { id, previous, time, kind, state: None, payload: None, details: None });
+        self.events.push(Event {
+            id,
+            previous,
+            time,
+            kind,
+            state: None,
+            payload: None,
+            details: None,
+        });
         &mut self.events[index]
     }
 

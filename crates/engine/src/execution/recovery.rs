@@ -24,7 +24,8 @@ impl Execution {
                 return Err(fault);
             }
             self.discard_children(frame);
-            frame.phase = Phase::Resuming { at: after(self.vitals.now, delay.into()), map_run: None };
+            frame.phase =
+                Phase::Resuming { at: after(self.vitals.now, delay.into()), map_run: None };
             return Ok(Turn::Continues);
         }
         match state.kind {
@@ -32,7 +33,8 @@ impl Execution {
             StateKind::Parallel(_) => drop(self.record(frame, EventType::ParallelStateFailed)),
             _ => {}
         }
-        let Some(index) = state.catchers.iter().position(|catcher| fault.matches(&catcher.errors)) else {
+        let Some(index) = state.catchers.iter().position(|catcher| fault.matches(&catcher.errors))
+        else {
             return Err(fault);
         };
         self.decide(frame.state, Decision::Catcher(index));
@@ -46,13 +48,17 @@ impl Execution {
     fn use_retry(&mut self, frame: &mut Frame, state: &State, fault: &Fault) -> Option<u32> {
         let index = state.retriers.iter().position(|retrier| fault.matches(&retrier.errors))?;
         let retrier = &state.retriers[index];
-        frame.retries.resize(state.retriers.len(), self.probe.as_ref().map_or(0, |probe| probe.0.retries));
+        frame
+            .retries
+            .resize(state.retriers.len(), self.probe.as_ref().map_or(0, |probe| probe.0.retries));
         let used = frame.retries[index];
         let delay = (used < retrier.max_attempts).then(|| {
             let jitter = if retrier.full_jitter { self.vitals.random.next_f64() } else { 1.0 };
             back_off(retrier, used, jitter)
         });
-        self.inspect(|inspection| (inspection.retrier, inspection.retry_after) = (Some(index), delay));
+        self.inspect(|inspection| {
+            (inspection.retrier, inspection.retry_after) = (Some(index), delay)
+        });
         if delay.is_some() {
             frame.retries[index] += 1;
             self.decide(frame.state, Decision::Retrier(index));
@@ -60,7 +66,13 @@ impl Execution {
         delay
     }
 
-    fn catch(&mut self, frame: &mut Frame, state: &State, catcher: &Catcher, failure: &Failure) -> Run {
+    fn catch(
+        &mut self,
+        frame: &mut Frame,
+        state: &State,
+        catcher: &Catcher,
+        failure: &Failure,
+    ) -> Run {
         let (input, error_output) = (frame.data.clone(), failure.error_output());
         let sight = match state.language {
             Language::JsonPath => Sight::of(&error_output),
@@ -77,7 +89,11 @@ impl Execution {
 }
 
 /// The whole seconds before the retry that follows `used` others, scaled by `jitter`.
-#[expect(clippy::cast_possible_truncation, clippy::cast_sign_loss, reason = "AWS floors, and the cast saturates")]
+#[expect(
+    clippy::cast_possible_truncation,
+    clippy::cast_sign_loss,
+    reason = "AWS floors, and the cast saturates"
+)]
 fn back_off(retrier: &Retrier, used: u32, jitter: f64) -> u32 {
     let grown = f64::from(retrier.interval_seconds) * retrier.backoff_rate.powf(used.into());
     (grown.min(retrier.max_delay_seconds.unwrap_or(u32::MAX).into()) * jitter) as u32

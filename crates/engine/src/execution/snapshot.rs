@@ -35,7 +35,10 @@ impl Execution {
         let changed = self.changed.replace(FxHashSet::default());
         let changed = changed.unwrap_or_else(|| self.frames.keys().copied().collect());
         let frames = changed.into_iter().map(|id| {
-            let named = self.frames.get(&id).map(|frame| frame.with_state(self.program[frame.state].name.clone()));
+            let named = self
+                .frames
+                .get(&id)
+                .map(|frame| frame.with_state(self.program[frame.state].name.clone()));
             (id.0.wrapping_add(1), named.map(|frame| Part(Stored::Frame(Box::new(frame)))))
         });
         frames.chain([(VITALS_PART, Some(Part(Stored::Vitals(&self.vitals))))]).collect()
@@ -57,15 +60,19 @@ impl Execution {
         }
         let mut execution = Self::empty(program, identity, input, vitals?);
         execution.changed = Some(FxHashSet::default());
-        let mut family: Vec<_> =
-            frames.iter().filter_map(|frame| Some((frame.parent?, frame.id, matches!(frame.phase, Phase::Done)))).collect();
+        let mut family: Vec<_> = frames
+            .iter()
+            .filter_map(|frame| Some((frame.parent?, frame.id, matches!(frame.phase, Phase::Done))))
+            .collect();
         family.sort_unstable();
         frames.sort_unstable_by_key(|frame| frame.turn);
         for frame in frames {
             execution.schedule(Box::new(frame));
         }
         for ((parent, _), child, done) in family {
-            let Phase::Branching(fanout) = &mut execution.frames.get_mut(&parent)?.phase else { return None };
+            let Phase::Branching(fanout) = &mut execution.frames.get_mut(&parent)?.phase else {
+                return None;
+            };
             fanout.children.push(child);
             fanout.done += usize::from(done);
         }

@@ -97,15 +97,21 @@ pub(super) fn unpack(bytes: &[u8]) -> Option<Vec<Event>> {
     let mut nodes: Vec<Value> = Vec::new();
     for node in packed_nodes.as_array()?.iter() {
         nodes.push(match node {
-            Value::Array(items) => items.iter().map(|item| resolve(item, &nodes)).collect::<Option<Vec<_>>>()?.into(),
-            Value::Object(members) => {
-                members.iter().map(|(name, member)| Some((name, resolve(member, &nodes)?))).collect::<Option<Object>>()?.into()
+            Value::Array(items) => {
+                items.iter().map(|item| resolve(item, &nodes)).collect::<Option<Vec<_>>>()?.into()
             }
+            Value::Object(members) => members
+                .iter()
+                .map(|(name, member)| Some((name, resolve(member, &nodes)?)))
+                .collect::<Option<Object>>()?
+                .into(),
             text => text.clone(),
         });
     }
     let event = |row: &Value| {
-        let [id, previous, time, kind, state, payload, details] = &row.as_array()?[..] else { return None };
+        let [id, previous, time, kind, state, payload, details] = &row.as_array()?[..] else {
+            return None;
+        };
         Some(Event {
             id: id.as_i64()?.try_into().ok()?,
             previous: previous.as_i64()?.try_into().ok()?,

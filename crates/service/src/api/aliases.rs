@@ -19,7 +19,9 @@ impl Service {
         let (key, now) = (self.next_key(), self.wall);
         let machine = self.machine_mut(machine_arn)?;
         let created = match machine.alias(name) {
-            Some(alias) if alias.routes == routes && alias.description == description => alias.created,
+            Some(alias) if alias.routes == routes && alias.description == description => {
+                alias.created
+            }
             Some(_) => {
                 return Err(ApiError::conflict(
                     "Failed to create alias because an alias with the same name and a different routing \
@@ -27,15 +29,26 @@ impl Service {
                 ));
             }
             None if machine.aliases.len() >= MAX_ALIASES => {
-                let message = format!("A state machine can have at most {MAX_ALIASES} aliases. Delete one first.");
+                let message = format!(
+                    "A state machine can have at most {MAX_ALIASES} aliases. Delete one first."
+                );
                 return Err(ApiError::new("ServiceQuotaExceededException", message));
             }
             None => {
-                machine.aliases.push(Alias { key, name: name.into(), description, routes, created: now, updated: now });
+                machine.aliases.push(Alias {
+                    key,
+                    name: name.into(),
+                    description,
+                    routes,
+                    created: now,
+                    updated: now,
+                });
                 now
             }
         };
-        Ok(object! { "stateMachineAliasArn" => format!("{machine_arn}:{name}"), "creationDate" => epoch_seconds(created) })
+        Ok(
+            object! { "stateMachineAliasArn" => format!("{machine_arn}:{name}"), "creationDate" => epoch_seconds(created) },
+        )
     }
 
     pub(super) fn describe_alias(&mut self, request: &Request<'_>) -> Answer {
@@ -56,18 +69,25 @@ impl Service {
     pub(super) fn update_alias(&mut self, request: &Request<'_>) -> Answer {
         let (machine_arn, name) = alias_arn(request)?;
         self.alias(request)?;
-        let routes = request.get("routingConfiguration").map(|_| self.routes(request)).transpose()?;
+        let routes =
+            request.get("routingConfiguration").map(|_| self.routes(request)).transpose()?;
         match &routes {
             None if request.get("description").is_none() => {
-                return Err(ApiError::validation("Either the description or the routing configuration must be specified"));
+                return Err(ApiError::validation(
+                    "Either the description or the routing configuration must be specified",
+                ));
             }
             Some((routed, _)) if *routed != machine_arn => {
-                return Err(ApiError::validation("Routing configuration must contain versions of the alias's state machine"));
+                return Err(ApiError::validation(
+                    "Routing configuration must contain versions of the alias's state machine",
+                ));
             }
             _ => {}
         }
         let now = self.wall;
-        if let Some(alias) = self.machine_mut(machine_arn)?.aliases.iter_mut().find(|alias| alias.name == name) {
+        if let Some(alias) =
+            self.machine_mut(machine_arn)?.aliases.iter_mut().find(|alias| alias.name == name)
+        {
             alias.description = request.text("description").or(alias.description.take());
             alias.routes = routes.map_or_else(|| alias.routes.clone(), |(_, routes)| routes);
             alias.updated = now;
@@ -87,10 +107,17 @@ impl Service {
         let page = Page::of(request, "stateMachineAliases")?;
         let (arn, qualifier) = arn::machine(request.required("stateMachineArn"))?;
         let wanted = |alias: &&Alias| match qualifier {
-            Qualifier::Version(number) => alias.routes.iter().any(|(version, _)| *version == number),
+            Qualifier::Version(number) => {
+                alias.routes.iter().any(|(version, _)| *version == number)
+            }
             _ => true,
         };
-        let aliases = self.machine(arn)?.aliases.iter().filter(|alias| Some(alias.key) > page.after).filter(wanted);
+        let aliases = self
+            .machine(arn)?
+            .aliases
+            .iter()
+            .filter(|alias| Some(alias.key) > page.after)
+            .filter(wanted);
         Ok(page.respond(aliases.map(|alias| {
             let created = epoch_seconds(alias.created);
             (alias.key, object! { "stateMachineAliasArn" => format!("{arn}:{}", alias.name), "creationDate" => created })
@@ -99,25 +126,45 @@ impl Service {
 
     fn alias(&self, request: &Request<'_>) -> Answer<(&Machine, &Alias)> {
         let (arn, name) = alias_arn(request)?;
-        self.machines.get(arn).and_then(|machine| Some((machine, machine.alias(name)?))).ok_or_else(ApiError::no_such_resource)
+        self.machines
+            .get(arn)
+            .and_then(|machine| Some((machine, machine.alias(name)?)))
+            .ok_or_else(ApiError::no_such_resource)
     }
 
     /// The machine that a request's routing configuration is about, and its versions and weights.
     fn routes<'a>(&self, request: &Request<'a>) -> Answer<(&'a str, Vec<(u32, i64)>)> {
         let entries = request.list("routingConfiguration");
-        let arns: Vec<&str> = entries.iter().filter_map(|entry| entry.get("stateMachineVersionArn")?.as_str()).collect();
-        let weights: Vec<i64> = entries.iter().filter_map(|entry| entry.get("weight").and_then(Value::as_i64)).collect();
-        let refuse = |rule: &str| ApiError::validation(format!("Routing configuration must {rule}. Received: [{}]", arns.join(", ")));
+        let arns: Vec<&str> = entries
+            .iter()
+            .filter_map(|entry| entry.get("stateMachineVersionArn")?.as_str())
+            .collect();
+        let weights: Vec<i64> = entries
+            .iter()
+            .filter_map(|entry| entry.get("weight").and_then(Value::as_i64))
+            .collect();
+        let refuse = |rule: &str| {
+            ApiError::validation(format!(
+                "Routing configuration must {rule}. Received: [{}]",
+                arns.join(", ")
+            ))
+        };
         let version = |arn| match arn::machine(arn)? {
             (machine, Qualifier::Version(number)) => Ok((machine, number)),
             _ => Err(refuse("contain state machine version ARNs")),
         };
         let versions = arns.iter().copied().map(version).collect::<Answer<Vec<_>>>()?;
         match versions[..] {
-            [first, second] if first == second => return Err(refuse("contain distinct state machine version ARNs")),
-            [first, second] if first.0 != second.0 => return Err(refuse("contain versions of one state machine")),
+            [first, second] if first == second => {
+                return Err(refuse("contain distinct state machine version ARNs"));
+            }
+            [first, second] if first.0 != second.0 => {
+                return Err(refuse("contain versions of one state machine"));
+            }
             _ if weights.iter().sum::<i64>() != 100 => {
-                return Err(ApiError::validation(format!("Sum of routing configuration weights must equal 100. Received: {weights:?}")));
+                return Err(ApiError::validation(format!(
+                    "Sum of routing configuration weights must equal 100. Received: {weights:?}"
+                )));
             }
             _ => {}
         }

@@ -34,12 +34,19 @@ const DEFINITION: Shape = Data(1, MAX_DEFINITION_BYTES);
 const DESCRIPTION: Shape = Text(0, 256);
 const COUNT: Shape = Integer(0, i32::MAX as i64);
 const ALIAS_NAME: Shape = Matching(1, 80, r"^(?=.*[a-zA-Z_\-\.])[a-zA-Z0-9_\-\.]+$", |name| {
-    name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_-.".contains(&byte)) && !name.bytes().all(|byte| byte.is_ascii_digit())
+    name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_-.".contains(&byte))
+        && !name.bytes().all(|byte| byte.is_ascii_digit())
 });
-const ROUTE: Shape = Structure("RoutingConfigurationListItem", &[("stateMachineVersionArn*", ARN), ("weight*", Integer(0, 100))]);
-const TAG_LIST: Shape = List(&Structure("Tag", &[("key", Text(1, 128)), ("value", Text(0, 256))]), 0, ANY);
-const LOG_DESTINATION: Shape =
-    Structure("LogDestination", &[("cloudWatchLogsLogGroup", Structure("CloudWatchLogsLogGroup", &[("logGroupArn", ARN)]))]);
+const ROUTE: Shape = Structure(
+    "RoutingConfigurationListItem",
+    &[("stateMachineVersionArn*", ARN), ("weight*", Integer(0, 100))],
+);
+const TAG_LIST: Shape =
+    List(&Structure("Tag", &[("key", Text(1, 128)), ("value", Text(0, 256))]), 0, ANY);
+const LOG_DESTINATION: Shape = Structure(
+    "LogDestination",
+    &[("cloudWatchLogsLogGroup", Structure("CloudWatchLogsLogGroup", &[("logGroupArn", ARN)]))],
+);
 
 const MACHINE: Member = ("stateMachineArn*", ARN);
 const ALIAS: Member = ("stateMachineAliasArn*", ARN);
@@ -53,37 +60,52 @@ const PAGE_SIZE: Member = ("maxResults", Integer(0, 1000));
 const PAGE: Member = ("nextToken", Text(1, 1024));
 const TYPE: Member = ("type", Choice(&["EXPRESS", "STANDARD"]));
 const INCLUDED_DATA: Member = ("includedData", Choice(&["METADATA_ONLY", "ALL_DATA"]));
-const TRACING: Member = ("tracingConfiguration", Structure("TracingConfiguration", &[("enabled", Bool)]));
+const TRACING: Member =
+    ("tracingConfiguration", Structure("TracingConfiguration", &[("enabled", Bool)]));
 const LOGGING: Member = (
     "loggingConfiguration",
-    Structure("LoggingConfiguration", &[
-        ("level", Choice(&["ALL", "ERROR", "FATAL", "OFF"])),
-        ("includeExecutionData", Bool),
-        ("destinations", List(&LOG_DESTINATION, 0, ANY)),
-    ]),
+    Structure(
+        "LoggingConfiguration",
+        &[
+            ("level", Choice(&["ALL", "ERROR", "FATAL", "OFF"])),
+            ("includeExecutionData", Bool),
+            ("destinations", List(&LOG_DESTINATION, 0, ANY)),
+        ],
+    ),
 );
 const ENCRYPTION: Member = (
     "encryptionConfiguration",
-    Structure("EncryptionConfiguration", &[
-        ("kmsKeyId", Text(1, 2048)),
-        ("kmsDataKeyReusePeriodSeconds", Integer(60, 900)),
-        ("type*", Choice(&["AWS_OWNED_KEY", "CUSTOMER_MANAGED_KMS_KEY"])),
-    ]),
+    Structure(
+        "EncryptionConfiguration",
+        &[
+            ("kmsKeyId", Text(1, 2048)),
+            ("kmsDataKeyReusePeriodSeconds", Integer(60, 900)),
+            ("type*", Choice(&["AWS_OWNED_KEY", "CUSTOMER_MANAGED_KMS_KEY"])),
+        ],
+    ),
 );
-const MOCK: Shape = Structure("MockInput", &[
-    ("result", PAYLOAD),
-    ("errorOutput", Structure("MockErrorOutput", &[ERROR, CAUSE])),
-    ("fieldValidationMode", Choice(&["STRICT", "PRESENT", "NONE"])),
-]);
-const STATE_CONFIGURATION: Shape = Structure("TestStateConfiguration", &[
-    ("retrierRetryCount", COUNT),
-    ("errorCausedByState", NAME),
-    ("mapIterationFailureCount", COUNT),
-    ("mapItemReaderData", PAYLOAD),
-]);
+const MOCK: Shape = Structure(
+    "MockInput",
+    &[
+        ("result", PAYLOAD),
+        ("errorOutput", Structure("MockErrorOutput", &[ERROR, CAUSE])),
+        ("fieldValidationMode", Choice(&["STRICT", "PRESENT", "NONE"])),
+    ],
+);
+const STATE_CONFIGURATION: Shape = Structure(
+    "TestStateConfiguration",
+    &[
+        ("retrierRetryCount", COUNT),
+        ("errorCausedByState", NAME),
+        ("mapIterationFailureCount", COUNT),
+        ("mapItemReaderData", PAYLOAD),
+    ],
+);
 const TRACE_HEADER: Shape = Matching(0, 256, r"\p{ASCII}*", str::is_ascii);
-const CLIENT_TOKEN: Shape = Matching(1, 64, "[!-~]+", |token| token.bytes().all(|byte| byte.is_ascii_graphic()));
-const STATUS: Shape = Choice(&["SUCCEEDED", "TIMED_OUT", "PENDING_REDRIVE", "ABORTED", "FAILED", "RUNNING"]);
+const CLIENT_TOKEN: Shape =
+    Matching(1, 64, "[!-~]+", |token| token.bytes().all(|byte| byte.is_ascii_graphic()));
+const STATUS: Shape =
+    Choice(&["SUCCEEDED", "TIMED_OUT", "PENDING_REDRIVE", "ABORTED", "FAILED", "RUNNING"]);
 
 #[rustfmt::skip]
 fn members_of(operation: &str) -> &'static [Member] {
@@ -153,14 +175,26 @@ pub(super) fn check(operation: &str, body: &Value) -> Answer<()> {
         1 => "",
         _ => "s",
     };
-    Err(ApiError::validation(format!("{} validation error{plural} detected: {}", violations.len(), violations.join("; "))))
+    Err(ApiError::validation(format!(
+        "{} validation error{plural} detected: {}",
+        violations.len(),
+        violations.join("; ")
+    )))
 }
 
 /// `place` builds the member's path, which only a violation needs.
-fn check_value(shape: Shape, value: &Value, place: &dyn Fn() -> String, violations: &mut Vec<String>) -> Answer<()> {
+fn check_value(
+    shape: Shape,
+    value: &Value,
+    place: &dyn Fn() -> String,
+    violations: &mut Vec<String>,
+) -> Answer<()> {
     let mut broken = Vec::new();
     match (shape, value) {
-        (Text(least, most) | Data(least, most) | Matching(least, most, ..), Value::String(text)) => {
+        (
+            Text(least, most) | Data(least, most) | Matching(least, most, ..),
+            Value::String(text),
+        ) => {
             broken.extend(length_rule(text.chars().count(), least, most));
             match shape {
                 Data(..) if broken.is_empty() && most >= MAX_PAYLOAD_BYTES && text.len() > most => {
@@ -173,16 +207,25 @@ fn check_value(shape: Shape, value: &Value, place: &dyn Fn() -> String, violatio
             }
         }
         (Choice(names), Value::String(text)) if names.contains(&text.as_str()) => {}
-        (Choice(names), Value::String(_)) => broken.push(format!("satisfy enum value set: [{}]", names.join(", "))),
+        (Choice(names), Value::String(_)) => {
+            broken.push(format!("satisfy enum value set: [{}]", names.join(", ")))
+        }
         (Integer(least, most), Value::Number(number)) if number.is_integer() => {
             broken.extend(range_rule("value", *number, least.into(), most.into()));
         }
-        (Percentage, Value::Number(number)) => broken.extend(range_rule("value", *number, 0.into(), 100.into())),
+        (Percentage, Value::Number(number)) => {
+            broken.extend(range_rule("value", *number, 0.into(), 100.into()))
+        }
         (Bool, Value::Bool(_)) => {}
         (List(item, least, most), Value::Array(items)) => {
             broken.extend(length_rule(items.len(), least, most));
             for (index, value) in items.iter().enumerate() {
-                check_value(*item, value, &|| format!("{}.{}.member", place(), index + 1), violations)?;
+                check_value(
+                    *item,
+                    value,
+                    &|| format!("{}.{}.member", place(), index + 1),
+                    violations,
+                )?;
             }
         }
         (Structure(_, members), Value::Object(given)) => {
@@ -191,15 +234,26 @@ fn check_value(shape: Shape, value: &Value, place: &dyn Fn() -> String, violatio
                 let place = || format!("{}.{name}", place()).trim_start_matches('.').to_owned();
                 match given.get(name).filter(|value| !value.is_null()) {
                     Some(value) => check_value(shape, value, &place, violations)?,
-                    None if name != marked => violations.push(violation("Value null", &place(), "not be null")),
+                    None if name != marked => {
+                        violations.push(violation("Value null", &place(), "not be null"))
+                    }
                     None => {}
                 }
             }
         }
-        _ => return Err(ApiError::new("SerializationException", format!("The member '{}' has the wrong type", place()))),
+        _ => {
+            return Err(ApiError::new(
+                "SerializationException",
+                format!("The member '{}' has the wrong type", place()),
+            ));
+        }
     }
     for rule in broken {
-        let subject = if matches!(shape, Data(..)) { "Value".to_owned() } else { format!("Value '{}'", show(shape, value)) };
+        let subject = if matches!(shape, Data(..)) {
+            "Value".to_owned()
+        } else {
+            format!("Value '{}'", show(shape, value))
+        };
         violations.push(violation(&subject, &place(), &rule));
     }
     Ok(())
@@ -213,9 +267,16 @@ fn length_rule(length: usize, least: usize, most: usize) -> Option<String> {
     range_rule("length", length, least, most)
 }
 
-fn range_rule<T: Copy + PartialOrd + std::fmt::Display>(measure: &str, found: T, least: T, most: T) -> Option<String> {
-    let too_small = (found < least).then(|| format!("have {measure} greater than or equal to {least}"));
-    too_small.or_else(|| (found > most).then(|| format!("have {measure} less than or equal to {most}")))
+fn range_rule<T: Copy + PartialOrd + std::fmt::Display>(
+    measure: &str,
+    found: T,
+    least: T,
+    most: T,
+) -> Option<String> {
+    let too_small =
+        (found < least).then(|| format!("have {measure} greater than or equal to {least}"));
+    too_small
+        .or_else(|| (found > most).then(|| format!("have {measure} less than or equal to {most}")))
 }
 
 /// A value as Java prints it.
@@ -223,7 +284,10 @@ fn show(shape: Shape, value: &Value) -> String {
     match (shape, value) {
         (_, Value::String(text)) => text.to_string(),
         (List(item, ..), Value::Array(items)) => {
-            format!("[{}]", items.iter().map(|value| show(*item, value)).collect::<Vec<_>>().join(", "))
+            format!(
+                "[{}]",
+                items.iter().map(|value| show(*item, value)).collect::<Vec<_>>().join(", ")
+            )
         }
         (Structure(type_name, members), _) => {
             let member = |&(marked, shape): &Member| {

@@ -21,10 +21,18 @@ fn integration(call: &TaskCall) -> Option<&Integration> {
 
 impl Service {
     pub(crate) fn call_locally(&mut self, call: &TaskCall) {
-        let still_open = self.runs.get(&call.id.execution).and_then(|run| run.ties.link(call.id.attempt));
-        let Some(integration) = integration(call).filter(|_| still_open == Some(Link::Local)) else { return };
+        let still_open =
+            self.runs.get(&call.id.execution).and_then(|run| run.ties.link(call.id.attempt));
+        let Some(integration) = integration(call).filter(|_| still_open == Some(Link::Local))
+        else {
+            return;
+        };
         let operation = recase(&integration.action, char::to_ascii_uppercase);
-        let request = Request { caller: Caller::Task(call.id), region: arn::region(&call.execution.arn), body: &to_request(&call.input) };
+        let request = Request {
+            caller: Caller::Task(call.id),
+            region: arn::region(&call.execution.arn),
+            body: &to_request(&call.input),
+        };
         self.dispatch(&operation, &request);
     }
 
@@ -34,29 +42,54 @@ impl Service {
             let Some(integration) = integration(&call) else { return };
             let request_id = run.engine.random().uuid();
             let report = match answer {
-                Ok(response) => return service.local_call_succeeded(run, &call, &response, &request_id, now),
-                Err(error) if service.settings.closed_world && error.code == "StateMachineDoesNotExist" => {
-                    Report::SetUpError(format!("{}. Mock the state, or use a template that has both machines", error.message))
+                Ok(response) => {
+                    return service.local_call_succeeded(run, &call, &response, &request_id, now);
                 }
-                Err(error) => Report::Ended(Outcome::Failed(to_failure(&error, integration.sdk, &request_id))),
+                Err(error)
+                    if service.settings.closed_world
+                        && error.code == "StateMachineDoesNotExist" =>
+                {
+                    Report::SetUpError(format!(
+                        "{}. Mock the state, or use a template that has both machines",
+                        error.message
+                    ))
+                }
+                Err(error) => {
+                    Report::Ended(Outcome::Failed(to_failure(&error, integration.sdk, &request_id)))
+                }
             };
             run.take_report(&call, report, now);
         });
     }
 
-    fn local_call_succeeded(&mut self, run: &mut Run, call: &TaskCall, response: &Value, request_id: &str, now: Timestamp) {
+    fn local_call_succeeded(
+        &mut self,
+        run: &mut Run,
+        call: &TaskCall,
+        response: &Value,
+        request_id: &str,
+        now: Timestamp,
+    ) {
         let Some(integration) = integration(call) else { return };
         let mut result = to_result(response, integration.sdk);
         if let (false, Some(members)) = (integration.sdk, result.as_object()) {
             let headers = object! { "x-amzn-RequestId" => request_id, "Content-Type" => "application/x-amz-json-1.0" };
             let listed = headers.as_object().into_iter().flat_map(Object::iter);
-            let listed: Object = listed.map(|(name, value)| (name, vec![value.clone()].into())).collect();
+            let listed: Object =
+                listed.map(|(name, value)| (name, vec![value.clone()].into())).collect();
             let http = object! { "AllHttpHeaders" => listed, "HttpHeaders" => headers, "HttpStatusCode" => 200_i64 };
             let metadata = object! { "RequestId" => request_id };
-            result = members.with("SdkHttpMetadata", http).with("SdkResponseMetadata", metadata).into();
+            result =
+                members.with("SdkHttpMetadata", http).with("SdkResponseMetadata", metadata).into();
         }
-        let child = response.get("executionArn").and_then(Value::as_str).and_then(|arn| self.store.find_execution(arn));
-        match child.filter(|_| integration.pattern != Pattern::RequestResponse && integration.action == "startExecution") {
+        let child = response
+            .get("executionArn")
+            .and_then(Value::as_str)
+            .and_then(|arn| self.store.find_execution(arn));
+        match child.filter(|_| {
+            integration.pattern != Pattern::RequestResponse
+                && integration.action == "startExecution"
+        }) {
             Some(child) => {
                 run.engine.submit(now, call.id.attempt, result);
                 let sync = integration.pattern != Pattern::Callback;
@@ -75,13 +108,19 @@ impl Service {
         if child.membership.is_some() {
             self.count_closed_child(child);
         }
-        self.touch(parent.execution, |service, run, now| service.take_child_result(run, parent, child, now));
+        self.touch(parent.execution, |service, run, now| {
+            service.take_child_result(run, parent, child, now)
+        });
     }
 
     fn take_child_result(&self, run: &mut Run, id: TaskId, child: &Summary, now: Timestamp) {
         let awaited = matches!(run.ties.link(id.attempt), Some(Link::Child { key, .. }) if key == child.identity.key);
         let call = run.open_call(id.attempt).filter(|_| awaited);
-        let Some(pattern) = call.as_ref().and_then(integration).map(|integration| integration.pattern) else { return };
+        let Some(pattern) =
+            call.as_ref().and_then(integration).map(|integration| integration.pattern)
+        else {
+            return;
+        };
         if pattern == Pattern::Callback {
             // The child may have passed the token on to anyone.
             return run.ties.set_link(id.attempt, Link::Token);
@@ -90,12 +129,17 @@ impl Service {
         let outcome = match (&child.ending, described.as_object()) {
             (Some(Ending::Succeeded(output)), Some(members)) if pattern == Pattern::SyncJson => {
                 let input = Value::parse(&child.input).unwrap_or_default();
-                Outcome::Succeeded(members.with("Input", input).with("Output", output.clone()).into())
+                Outcome::Succeeded(
+                    members.with("Input", input).with("Output", output.clone()).into(),
+                )
             }
             (Some(Ending::Succeeded(_)), _) => Outcome::Succeeded(described),
             (ending, members) => {
                 let timed_out = members.filter(|_| ending == &Some(Ending::TimedOut));
-                let described = timed_out.map_or_else(|| described.clone(), |m| m.with("Error", Failure::TIMEOUT).into());
+                let described = timed_out.map_or_else(
+                    || described.clone(),
+                    |m| m.with("Error", Failure::TIMEOUT).into(),
+                );
                 Outcome::Failed(Failure::new(Failure::TASK_FAILED, described.to_json()))
             }
         };
@@ -110,7 +154,10 @@ impl Service {
 }
 
 fn recase(name: &str, first: fn(&char) -> char) -> String {
-    name.chars().enumerate().map(|(index, letter)| if index == 0 { first(&letter) } else { letter }).collect()
+    name.chars()
+        .enumerate()
+        .map(|(index, letter)| if index == 0 { first(&letter) } else { letter })
+        .collect()
 }
 
 /// A Task's parameters as an API request.
@@ -120,7 +167,8 @@ fn to_request(parameters: &Value) -> Value {
         Value::Object(members) => {
             let convert = |(name, value): (&stepwell_asl::Text, &Value)| {
                 let name = recase(name, char::to_ascii_lowercase);
-                let as_text = JSON_MEMBERS.contains(&name.as_str()) && !matches!(value, Value::String(_) | Value::Null);
+                let as_text = JSON_MEMBERS.contains(&name.as_str())
+                    && !matches!(value, Value::String(_) | Value::Null);
                 (name, if as_text { value.to_json().into() } else { to_request(value) })
             };
             members.iter().map(convert).collect::<Object>().into()
@@ -132,11 +180,17 @@ fn to_request(parameters: &Value) -> Value {
 /// An API response as a Task's result. The SDK integration writes times as text, the optimized one as milliseconds.
 pub(super) fn to_result(response: &Value, sdk: bool) -> Value {
     match response {
-        Value::Array(items) => items.iter().map(|item| to_result(item, sdk)).collect::<Vec<_>>().into(),
+        Value::Array(items) => {
+            items.iter().map(|item| to_result(item, sdk)).collect::<Vec<_>>().into()
+        }
         Value::Object(members) => {
             let convert = |(name, value): (&stepwell_asl::Text, &Value)| {
-                let seconds = value.as_f64().filter(|_| name.ends_with("Date") || *name == "timestamp");
-                #[expect(clippy::cast_possible_truncation, reason = "these are times that the service wrote")]
+                let seconds =
+                    value.as_f64().filter(|_| name.ends_with("Date") || *name == "timestamp");
+                #[expect(
+                    clippy::cast_possible_truncation,
+                    reason = "these are times that the service wrote"
+                )]
                 let value = match seconds.map(|seconds| (seconds * 1000.0).round() as i64) {
                     Some(millis) if sdk => Timestamp::from_millis(millis).to_string().into(),
                     Some(millis) => millis.into(),

@@ -1,0 +1,92 @@
+//! What `run` and `serve` share: who performs Tasks, mock files, logs, and putting a project into the service.
+
+use std::fs::File;
+use std::hash::{BuildHasher, RandomState};
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+
+use stepwell_asl::Value;
+use stepwell_runtime::{Hooks, Runtime};
+use stepwell_service::{ApiError, Deployment, MockConfig};
+use stepwell_template::{Project, Source};
+
+use crate::outcome::Error;
+use crate::output;
+
+#[derive(Debug, Clone, clap::Args)]
+#[command(next_help_heading = "Tasks")]
+pub(crate) struct HostArgs {
+    /// Mocked responses, in Step Functions Local's MockConfigFile format
+    #[arg(long, value_name = "FILE", env = "SFN_MOCK_CONFIG")]
+    pub(crate) mock_config: Option<PathBuf>,
+
+    /// Let Tasks reach real AWS and other hosts, and give local programs your AWS credentials
+    #[arg(long)]
+    pub(crate) allow_remote: bool,
+
+    /// Append the records that a machine's logging configuration asks for to this file instead of stderr
+    #[arg(long, value_name = "FILE")]
+    log_file: Option<PathBuf>,
+
+    /// Make names, tokens, jitter and random values repeatable
+    #[arg(long, value_name = "N")]
+    seed: Option<u64>,
+}
+
+impl HostArgs {
+    pub(crate) fn seed(&self) -> u64 {
+        self.seed.unwrap_or_else(|| RandomState::new().hash_one(0))
+    }
+
+    /// `log_to_stderr` says where log records go when no file is named.
+    pub(crate) fn hooks(&self, log_to_stderr: bool) -> Result<Hooks, Error> {
+        let log: Option<Box<dyn Write + Send>> = match &self.log_file {
+            Some(path) => {
+                Some(Box::new((File::options().create(true).append(true).open(path)).map_err(
+                    |error| Error::new(format!("cannot write to {}: {error}", path.display())),
+                )?))
+            }
+            None => log_to_stderr.then(|| Box::new(io::stderr()) as _),
+        };
+        Ok(Hooks { log, ..Hooks::default() })
+    }
+}
+
+/// Reads JSON, showing any fault at its place.
+pub(crate) fn json(source: &Source) -> Result<Value, Error> {
+    Value::parse(&source.text).map_err(|error| {
+        match stepwell_asl::document::read_json(&source.text) {
+            Err(diagnostic) => {
+                output::diagnostic(source, &diagnostic);
+                Error::new(format!("{} is not JSON", source.path.display()))
+            }
+            Ok(_) => Error::new(format!("{} is not JSON: {error}", source.path.display())),
+        }
+    })
+}
+
+pub(crate) fn read_mocks(path: &Path) -> Result<MockConfig, Error> {
+    MockConfig::from_json(&json(&Source::read(path)?)?)
+        .map_err(|error| Error::new(format!("{}: {error}", path.display())))
+}
+
+/// Creates or updates a project's valid machines.
+pub(crate) fn deploy_machines(runtime: &Runtime, project: &Project) -> Result<(), ApiError> {
+    runtime.with(|service, wall| {
+        project.machines.iter().try_for_each(|machine| {
+            let Some(program) = machine.program.clone() else { return Ok(()) };
+            let (name, logging) = (machine.name.clone(), machine.logging.clone());
+            service
+                .deploy(Deployment { name, program, express: machine.express, logging }, wall)
+                .map(drop)
+        })
+    })
+}
+
+/// Runs a future on this thread, whose stack has room for the deepest data.
+pub(crate) fn block_on<T>(work: impl Future<Output = Result<T, Error>>) -> Result<T, Error> {
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+    let result = runtime.block_on(work);
+    runtime.shutdown_background();
+    result
+}

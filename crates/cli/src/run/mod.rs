@@ -1,0 +1,74 @@
+//! `stepwell run`: one execution under the virtual clock.
+
+mod session;
+mod trace;
+
+use std::io::IsTerminal;
+use std::path::{Path, PathBuf};
+
+use stepwell_asl::{Value, object};
+use stepwell_engine::{Ending, Event, Failure};
+
+pub(crate) use self::session::{Session, SessionArgs};
+use crate::outcome::{Error, Status};
+use crate::{host, output};
+
+/// Run a workflow offline and print its output
+#[derive(Debug, clap::Args)]
+#[command(after_help = "\
+Examples:
+  stepwell run order.asl.json --input '{\"id\": 7}'
+  stepwell run order.asl.json --mock-config MockConfigFile.json --test-case CardDeclined
+  stepwell run template.yaml --machine Orders --input @order.json --history history.json")]
+pub(crate) struct Args {
+    #[command(flatten)]
+    session: SessionArgs,
+
+    /// Write the history here, as `aws stepfunctions get-execution-history` would
+    #[arg(long, value_name = "OUT", help_heading = "Output")]
+    history: Option<PathBuf>,
+
+    /// Show the states as they run, even when stderr is not a terminal
+    #[arg(long, help_heading = "Output")]
+    trace: bool,
+}
+
+pub(crate) fn run(args: &Args) -> Result<Status, Error> {
+    host::block_on(async {
+        let tracing = args.trace || std::io::stderr().is_terminal();
+        let mut session =
+            Session::start(&args.session, |hooks| hooks.observer = tracing.then(trace::observer))
+                .await?;
+        let summary = session.execute().await?;
+        let history = || session.runtime.with(|service, _| service.history(&summary, 0));
+        if let Some(path) = &args.history {
+            write_history(path, &history())?;
+        }
+        let failure = match summary.ending.clone() {
+            Some(Ending::Succeeded(output)) => {
+                return output::data(output).map(|()| Status::Success);
+            }
+            Some(Ending::Failed(failure) | Ending::Aborted(failure)) => failure,
+            Some(Ending::TimedOut) | None => {
+                Failure::new(Failure::TIMEOUT, "The execution ran out of time.")
+            }
+        };
+        if failure.is(Failure::SET_UP) {
+            return Err(Error::new(failure.cause.as_deref().unwrap_or_default()));
+        }
+        trace::explain(&session.loaded, &history(), &failure);
+        output::data(object! { "Error" => failure.error, "Cause" => failure.cause })?;
+        Ok(Status::Failure)
+    })
+}
+
+fn write_history(path: &Path, events: &[Event]) -> Result<(), Error> {
+    let as_cli = |event: &Event| {
+        let wire = event.to_wire(true);
+        wire.as_object()
+            .map_or(Value::Null, |members| members.with("timestamp", event.time.to_string()).into())
+            .to_json()
+    };
+    let lines: Vec<String> = events.iter().map(as_cli).collect();
+    output::file(path, format!("{{\"events\":[\n{}\n]}}\n", lines.join(",\n")))
+}

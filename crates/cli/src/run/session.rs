@@ -1,0 +1,243 @@
+//! A private service with one project in it, and whatever performs that project's Tasks.
+
+use std::io::{self, Read};
+use std::path::Path;
+use std::sync::Arc;
+
+use stepwell_asl::{Pattern, Resource, StateKind, Task, Timestamp, Value, decode_text, object};
+use stepwell_runtime::child::{self, AwsEnvironment, Tethered};
+use stepwell_runtime::{Hooks, Runtime, SpillingStore};
+use stepwell_service::{Clock, MockConfig, Settings, Summary};
+use stepwell_template::Source;
+use tokio::net::TcpListener;
+
+use crate::host::{self, HostArgs};
+use crate::outcome::Error;
+use crate::output;
+use crate::source::{Loaded, SourceArgs};
+
+/// How long a run may wait for tokens in silence.
+const PATIENCE: std::time::Duration = std::time::Duration::from_secs(3);
+
+#[derive(Debug, clap::Args)]
+pub(crate) struct SessionArgs {
+    #[command(flatten)]
+    source: SourceArgs,
+
+    /// The execution's input: JSON, @FILE, or - for stdin
+    #[arg(long, value_name = "JSON", default_value = "{}", allow_negative_numbers = true)]
+    input: String,
+
+    /// The time at which the execution starts, such as 2030-01-01T00:00:00Z
+    #[arg(long, value_name = "TIME", value_parser = timestamp)]
+    start_time: Option<Timestamp>,
+
+    #[command(flatten)]
+    tasks: HostArgs,
+
+    /// Which of the mock file's test cases; needed if it has several
+    #[arg(long, value_name = "NAME", requires = "mock_config")]
+    test_case: Option<String>,
+
+    /// Start this activity worker, pointed at an embedded endpoint
+    #[arg(long, value_name = "COMMAND")]
+    worker: Option<String>,
+}
+
+fn timestamp(text: &str) -> Result<Timestamp, &'static str> {
+    Timestamp::parse(text).ok_or("write it like 2030-01-01T00:00:00Z")
+}
+
+#[derive(Debug)]
+pub(crate) struct Session {
+    pub(crate) runtime: Runtime,
+    pub(crate) loaded: Loaded,
+    /// The `StartExecution` request.
+    request: Value,
+    start_time: Option<Timestamp>,
+    endpoint: Option<String>,
+    worker: Option<Tethered>,
+}
+
+impl Session {
+    pub(crate) async fn start(
+        args: &SessionArgs,
+        customise: impl FnOnce(&mut Hooks),
+    ) -> Result<Self, Error> {
+        let loaded = args.source.load()?;
+        let input = read_input(&args.input)?;
+        let (mocks, suffix) = match &args.tasks.mock_config {
+            Some(path) => pick_test_case(path, &loaded, args.test_case.as_deref())?,
+            None => Default::default(),
+        };
+        let settings = Settings {
+            clock: Clock::Virtual,
+            seed: args.tasks.seed(),
+            mocks,
+            closed_world: true,
+            ..Settings::default()
+        };
+        let calls_back = args.worker.is_some()
+            || !loaded.project.functions.is_empty()
+            || tasks(&loaded).any(|task| task.pattern() == Pattern::Callback);
+        let listener =
+            if calls_back { Some(TcpListener::bind("127.0.0.1:0").await?) } else { None };
+        let endpoint = listener
+            .as_ref()
+            .map(|listener| listener.local_addr())
+            .transpose()?
+            .map(|at| format!("http://{at}"));
+        let aws = AwsEnvironment {
+            endpoint: endpoint.clone().unwrap_or_default(),
+            region: settings.region.clone(),
+            allow_remote: args.tasks.allow_remote,
+        };
+        let mut hooks = args.tasks.hooks(false)?;
+        customise(&mut hooks);
+        let runtime = Runtime::start(settings, Box::new(SpillingStore::default()), hooks)?;
+        host::deploy_machines(&runtime, &loaded.project)?;
+        if let Some(listener) = listener {
+            tokio::spawn(stepwell_server::serve(listener, runtime.clone()));
+        }
+        let worker = args
+            .worker
+            .as_ref()
+            .map(|command| start_worker(command, &aws, &runtime, &loaded))
+            .transpose()?;
+        let request = object! { "stateMachineArn" => format!("{}{suffix}", loaded.machine.arn), "input" => input };
+        Ok(Self { runtime, loaded, request, start_time: args.start_time, endpoint, worker })
+    }
+
+    /// Runs the machine once.
+    pub(crate) async fn execute(&mut self) -> Result<Arc<Summary>, Error> {
+        self.start_time.inspect(|time| self.runtime.set_time(*time));
+        let started = self
+            .runtime
+            .call("StartExecution", None, &self.request)
+            .await
+            .map_err(|error| Error::new(error.message))?;
+        let arn = started.get("executionArn").and_then(Value::as_str).unwrap_or_default();
+        let worker_exit = async {
+            match &mut self.worker {
+                Some(worker) => worker.wait().await,
+                None => std::future::pending().await,
+            }
+        };
+        tokio::select! {
+            biased;
+            finished = self.runtime.finished(arn) => finished.map(drop)?,
+            status = worker_exit => return Err(Error::new(format!("the worker ended before the execution did ({})", status?))),
+            never = report_waiting(&self.runtime, self.endpoint.as_deref()) => match never {},
+        }
+        self.runtime
+            .with(|service, _| service.summary(arn))
+            .ok_or_else(|| Error::new("the execution was deleted"))
+    }
+}
+
+fn tasks(loaded: &Loaded) -> impl Iterator<Item = &Task> {
+    let programs = loaded.project.machines.iter().filter_map(|machine| machine.program.as_ref());
+    programs.flat_map(|program| program.states()).filter_map(|(_, state)| match &state.kind {
+        StateKind::Task(task) => Some(&**task),
+        _ => None,
+    })
+}
+
+fn start_worker(
+    command: &str,
+    aws: &AwsEnvironment,
+    runtime: &Runtime,
+    loaded: &Loaded,
+) -> Result<Tethered, Error> {
+    let used = tasks(loaded)
+        .filter(|task| task.resource == Resource::Activity)
+        .map(|task| task.arn.as_str());
+    let declared = loaded.project.activities.iter().map(|activity| activity.arn.as_str());
+    runtime.with(|service, wall| {
+        used.chain(declared).for_each(|arn| service.deploy_activity(arn, wall))
+    });
+    // Our stdout is for the execution's output alone.
+    Ok(Tethered::spawn(child::shell(command, aws).stdout(io::stderr()))?)
+}
+
+/// Says once, for each task that has kept the run waiting, who it waits for.
+async fn report_waiting(runtime: &Runtime, endpoint: Option<&str>) -> std::convert::Infallible {
+    let (mut earlier, mut reported) = (Vec::new(), Vec::new());
+    loop {
+        tokio::time::sleep(PATIENCE).await;
+        let open = runtime.with(|service, _| service.open_tasks(None));
+        for task in open.iter().filter(|task| earlier.contains(&task.token)) {
+            if reported.contains(&task.state) {
+                continue;
+            }
+            reported.push(task.state.clone());
+            let (state, token, endpoint) = (&task.state, &task.token, endpoint.unwrap_or_default());
+            output::note(if task.queued {
+                format!("'{state}' is waiting for the worker to poll its activity")
+            } else {
+                format!(
+                    "'{state}' is waiting for its task token. To answer it yourself:\n  aws stepfunctions \
+                     send-task-success --endpoint-url {endpoint} --task-token {token} --task-output '{{}}'"
+                )
+            });
+        }
+        earlier = open.into_iter().map(|task| task.token).collect();
+    }
+}
+
+fn read_input(argument: &str) -> Result<String, Error> {
+    let source = match (argument, argument.strip_prefix('@')) {
+        (_, Some(path)) => Source::read(Path::new(path))?,
+        ("-", _) => {
+            let mut bytes = Vec::new();
+            io::stdin()
+                .take(stepwell_asl::limits::MAX_COMPUTED_BYTES as u64)
+                .read_to_end(&mut bytes)?;
+            Source {
+                path: "stdin".into(),
+                text: decode_text(&bytes).map_err(|error| Error::new(format!("stdin: {error}")))?,
+            }
+        }
+        _ => Source { path: "--input".into(), text: argument.to_owned() },
+    };
+    // Without the file's layout, so that neither indentation nor line ends count against the payload quota.
+    let input = host::json(&source).map_err(|error| {
+        if Path::new(argument).is_file() {
+            error.hint(format!("to read that file, write --input @{argument}"))
+        } else {
+            error
+        }
+    })?;
+    Ok(input.to_json())
+}
+
+/// The mocks, and the `#NAME` that picks the test case.
+fn pick_test_case(
+    path: &Path,
+    loaded: &Loaded,
+    wanted: Option<&str>,
+) -> Result<(MockConfig, String), Error> {
+    let (mut mocks, machine) = (host::read_mocks(path)?, &loaded.machine);
+    mocks.adopt(&machine.id, &machine.name);
+    let case = match (wanted, &mocks.test_cases(&machine.name)[..]) {
+        (_, []) => {
+            let known = mocks.machines().collect::<Vec<_>>().join(", ");
+            let error = Error::new(format!(
+                "{} has no test cases for the machine `{}`",
+                path.display(),
+                machine.name
+            ));
+            return Err(error.hint(format!("its machines are: {known}")));
+        }
+        (Some(case), _) | (None, &[case]) => case.to_owned(),
+        (None, several) => {
+            let error = Error::new(format!(
+                "{} has several test cases: {}",
+                path.display(),
+                several.join(", ")
+            ));
+            return Err(error.hint("pick one with --test-case NAME"));
+        }
+    };
+    Ok((mocks, format!("#{case}")))
+}

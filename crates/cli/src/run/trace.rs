@@ -1,0 +1,134 @@
+//! An execution as people read it: a line for each state, and an account of a failure.
+
+use std::collections::{HashMap, HashSet};
+
+use clap::builder::styling::{AnsiColor, Style};
+use stepwell_asl::{Diagnostic, Timestamp, Value};
+use stepwell_engine::{Event, EventType, Failure};
+use stepwell_service::Progress;
+
+use crate::output;
+use crate::source::Loaded;
+
+/// A loop or a large Map would otherwise bury the result.
+const MOST_LINES: usize = 200;
+const MOST_VISITS_SHOWN: usize = 5;
+const MOST_DATA_CHARS: usize = 400;
+
+#[derive(Default)]
+struct Trace {
+    start: Option<Timestamp>,
+    lines: usize,
+    visits: HashMap<String, usize>,
+    /// Executions and ids of the events that a retry would link to.
+    failures: HashSet<(u64, u32)>,
+}
+
+pub(super) fn observer() -> Box<dyn FnMut(Progress) + Send> {
+    let mut trace = Trace::default();
+    Box::new(move |progress| progress.events.iter().for_each(|event| trace.show(&progress, event)))
+}
+
+impl Trace {
+    fn show(&mut self, progress: &Progress, event: &Event) {
+        if self.lines >= MOST_LINES {
+            return;
+        }
+        let start = *self.start.get_or_insert(event.time);
+        let (dim, red) = (Style::new().dimmed(), AnsiColor::Red.on_default());
+        let state = event
+            .state
+            .as_ref()
+            .and_then(|name| progress.program.find(name))
+            .map(|id| &progress.program[id]);
+        let line = match state {
+            Some(state) if event.kind.enters_state() => {
+                let visits = self.visits.entry(state.name.to_string()).or_default();
+                *visits += 1;
+                let depth =
+                    std::iter::successors(state.parent, |id| progress.program[*id].parent).count();
+                let note = match *visits {
+                    ..MOST_VISITS_SHOWN => state.kind.type_name(),
+                    MOST_VISITS_SHOWN => "(further visits are not shown)",
+                    _ => return,
+                };
+                format!("{}{} {dim}{note}{dim:#}", "  ".repeat(depth), printable(&state.name))
+            }
+            _ if event.kind.fails_task() || event.kind == EventType::EvaluationFailed => {
+                self.failures.insert((progress.execution.key, event.id));
+                format!(
+                    "  {red}✗ {}{red:#}",
+                    printable(event.failure().error.as_deref().unwrap_or("failed"))
+                )
+            }
+            _ if event.kind.schedules_task()
+                && self.failures.remove(&(progress.execution.key, event.previous)) =>
+            {
+                format!("  {dim}↻ retry{dim:#}")
+            }
+            _ => return,
+        };
+        self.lines += 1;
+        match self.lines {
+            ..MOST_LINES => output::note(format_args!(
+                "{dim}{:>9}{dim:#}  {line}",
+                duration(event.time.millis() - start.millis())
+            )),
+            _ => output::note(format_args!("{dim}… the rest is in --history{dim:#}")),
+        }
+    }
+}
+
+/// Milliseconds in the largest units that suit them.
+pub(crate) fn duration(millis: i64) -> String {
+    match millis / 1000 {
+        ..60 => format!("{}.{:03}s", millis / 1000, millis % 1000),
+        seconds @ ..3600 => format!("{}m{:02}s", seconds / 60, seconds % 60),
+        seconds @ ..86_400 => format!("{}h{:02}m", seconds / 3600, seconds / 60 % 60),
+        seconds => format!("{}d{:02}h", seconds / 86_400, seconds / 3600 % 24),
+    }
+}
+
+/// Users' text, cut short and unable to steer the terminal.
+fn printable(text: &str) -> String {
+    let shown = text
+        .chars()
+        .take(MOST_DATA_CHARS)
+        .map(|letter| if letter.is_control() { ' ' } else { letter });
+    shown.chain(text.chars().nth(MOST_DATA_CHARS).map(|_| '…')).collect()
+}
+
+/// Shows the state that failed, in its file, with the cause and the data that it had.
+pub(super) fn explain(loaded: &Loaded, history: &[Event], failure: &Failure) {
+    let earlier = |event: &&Event| {
+        history.binary_search_by_key(&event.previous, |found| found.id).ok().map(|at| &history[at])
+    };
+    let culprit =
+        std::iter::successors(history.last(), earlier).find(|event| event.state.is_some());
+    let entered = culprit.and_then(|culprit| {
+        let same_state = |event: &&Event| {
+            event.kind.enters_state() && event.state == culprit.state && event.id <= culprit.id
+        };
+        history.iter().rfind(same_state)
+    });
+    let name = printable(failure.error.as_deref().unwrap_or("an error without a name"));
+    match entered
+        .and_then(|event| loaded.program.find(event.state.as_ref()?))
+        .map(|id| &loaded.program[id])
+    {
+        Some(state) => {
+            let message = format!("the state '{}' failed with {name}", printable(&state.name));
+            output::note(
+                loaded
+                    .machine
+                    .source
+                    .render(&Diagnostic::error("FAILED", message, state.span.clone()), true),
+            );
+        }
+        None => output::error(format_args!("the execution ended with {name}")),
+    }
+    let input = entered.and_then(|event| event.payload.as_ref()).map(Value::to_json);
+    for (label, text) in [("cause", failure.cause.as_deref()), ("input", input.as_deref())] {
+        text.inspect(|text| output::note(format_args!("  {label}: {}", printable(text))));
+    }
+}

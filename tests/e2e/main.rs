@@ -1,0 +1,4 @@
+//! End-to-end tests through the real binaries and real clients. Run them with `cargo test --workspace`, which
+//! builds those binaries first.
+
+mod harness;
