@@ -64,6 +64,8 @@ struct Shared {
     failure: watch::Sender<Option<StoreError>>,
     /// Signalled after each turn that leaves nothing ready to run.
     settled: Notify,
+    #[cfg(feature = "swf")]
+    swf: crate::swf::Host,
 }
 
 type Answer = Result<Value, ApiError>;
@@ -100,6 +102,8 @@ impl Runtime {
         if let Some(binder) = hooks.binder.take() {
             service.set_binder(binder);
         }
+        #[cfg(feature = "swf")]
+        let swf = crate::swf::Host::open(&mut service, hooks.performers.clone())?;
         let core = Core {
             service,
             hooks,
@@ -117,9 +121,13 @@ impl Runtime {
             wake: Arc::clone(&wake),
             failure: watch::Sender::new(None),
             settled: Notify::new(),
+            #[cfg(feature = "swf")]
+            swf,
         };
         let runtime = Self(Arc::new(shared));
         tokio::spawn(run_in_background(Arc::downgrade(&runtime.0), wake));
+        #[cfg(feature = "swf")]
+        runtime.keep_swf_time();
         Ok(runtime)
     }
 
@@ -285,6 +293,23 @@ impl Runtime {
             }
         });
         core.work.insert(id, task.abort_handle());
+    }
+}
+
+#[cfg(feature = "swf")]
+impl Runtime {
+    pub(crate) fn swf(&self) -> &crate::swf::Host {
+        &self.0.swf
+    }
+
+    pub(crate) fn failure(&self) -> Option<StoreError> {
+        self.0.failure.borrow().clone()
+    }
+
+    /// A handle that does not keep the service running.
+    pub(crate) fn downgrade(&self) -> impl Fn() -> Option<Self> + Send + use<> {
+        let shared = Arc::downgrade(&self.0);
+        move || shared.upgrade().map(Self)
     }
 }
 

@@ -50,16 +50,20 @@ impl Invocation {
             (_, Some(payload)) => (text("FunctionName")?, payload.to_json()),
         };
         let option = |name| text(name).filter(|_| route != Route::Direct);
+        let mut invocation = Self { route, ..Self::direct(target, payload) };
+        let qualifier = option("Qualifier").filter(|qualifier| *qualifier != "$LATEST");
+        invocation.qualifier = invocation.qualifier.or(qualifier.map(str::to_owned));
+        invocation.asynchronous = option("InvocationType") == Some("Event");
+        Some(invocation)
+    }
+
+    /// A plain call of a function, given by name or ARN.
+    pub fn direct(target: &str, payload: String) -> Self {
         let name = target.split_once(":function:").map_or(target, |(_, name)| name);
-        let (function, qualifier) =
-            name.split_once(':').map_or((name, option("Qualifier")), |(name, q)| (name, Some(q)));
-        Some(Self {
-            function: function.to_owned(),
-            qualifier: qualifier.filter(|qualifier| *qualifier != "$LATEST").map(str::to_owned),
-            payload,
-            asynchronous: option("InvocationType") == Some("Event"),
-            route,
-        })
+        let mut parts = name.splitn(2, ':').map(str::to_owned);
+        let function = parts.next().unwrap_or_default();
+        let qualifier = parts.next().filter(|qualifier| qualifier != "$LATEST");
+        Self { function, qualifier, payload, asynchronous: false, route: Route::Direct }
     }
 
     /// The function returned this text. An asynchronous invocation, which is only accepted, ignores it.

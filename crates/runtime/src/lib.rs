@@ -7,6 +7,8 @@ pub mod invocation;
 mod performer;
 #[cfg(feature = "sqlite")]
 mod sqlite;
+#[cfg(feature = "swf")]
+mod swf;
 
 pub use driver::{Hooks, Runtime};
 pub use performer::{ObjectStore, Performer, Work};

@@ -16,6 +16,11 @@ pub trait Performer: Send + Sync {
     ///
     /// The service is locked during this call, so use `runtime` only from within the returned future.
     fn perform(&self, call: &TaskCall, runtime: &Runtime) -> Option<Work>;
+
+    /// The same for a Lambda call that no Task state makes, as SWF's Lambda tasks are.
+    fn invoke(&self, _invocation: &crate::invocation::Invocation) -> Option<Work> {
+        None
+    }
 }
 
 /// Stands for S3 in a Distributed Map.

@@ -18,7 +18,7 @@ const MAX_REQUEST_BYTES: usize = 8 * 1024 * 1024;
 
 pub(crate) async fn call(runtime: &Runtime, request: Request<Incoming>) -> Response {
     let (head, body) = request.into_parts();
-    let body = match read_json(body).await {
+    let body = match read(body).await {
         Ok(body) => body,
         Err((status, error)) => return refusal(status, &error),
     };
@@ -28,8 +28,15 @@ pub(crate) async fn call(runtime: &Runtime, request: Request<Incoming>) -> Respo
         .and_then(|target| target.to_str().ok())
         .unwrap_or_default();
     let answer = match target.split_once('.') {
-        Some(("AWSStepFunctions", operation)) => {
-            runtime.call(operation, region(&head.headers), &body).await
+        Some(("AWSStepFunctions", operation)) => match parse(&body) {
+            Ok(body) => runtime.call(operation, region(&head.headers), &body).await,
+            Err(error) => Err(error),
+        },
+        Some(("SimpleWorkflowService", operation)) => {
+            return match runtime.call_swf(operation, region(&head.headers), &body).await {
+                Ok(response) => json(StatusCode::OK, response),
+                Err(fault) => json(status_of(fault.code), fault.to_json()),
+            };
         }
         _ => Err(ApiError::new(
             "UnknownOperationException",
@@ -37,18 +44,24 @@ pub(crate) async fn call(runtime: &Runtime, request: Request<Incoming>) -> Respo
         )),
     };
     match answer {
-        Ok(response) => json(StatusCode::OK, &response),
-        Err(error) if error.code == ApiError::INTERNAL => {
-            refusal(StatusCode::INTERNAL_SERVER_ERROR, &error)
-        }
-        Err(error) => refusal(StatusCode::BAD_REQUEST, &error),
+        Ok(response) => json(StatusCode::OK, response.to_json()),
+        Err(error) => refusal(status_of(error.code), &error),
     }
 }
 
-async fn read_json(body: Incoming) -> Result<Value, (StatusCode, ApiError)> {
-    let malformed = |problem: String| {
-        (StatusCode::BAD_REQUEST, ApiError::new("SerializationException", problem))
-    };
+fn status_of(code: &str) -> StatusCode {
+    if code == ApiError::INTERNAL {
+        StatusCode::INTERNAL_SERVER_ERROR
+    } else {
+        StatusCode::BAD_REQUEST
+    }
+}
+
+fn malformed(problem: impl Into<String>) -> ApiError {
+    ApiError::new("SerializationException", problem)
+}
+
+async fn read(body: Incoming) -> Result<Bytes, (StatusCode, ApiError)> {
     let bytes = Limited::new(body, MAX_REQUEST_BYTES).collect().await.map_err(|error| {
         if error.is::<LengthLimitError>() {
             let message = format!("The request is larger than {MAX_REQUEST_BYTES} bytes");
@@ -57,14 +70,18 @@ async fn read_json(body: Incoming) -> Result<Value, (StatusCode, ApiError)> {
                 ApiError::new("RequestEntityTooLargeException", message),
             )
         } else {
-            malformed(format!("The request could not be read: {error}"))
+            (StatusCode::BAD_REQUEST, malformed(format!("The request could not be read: {error}")))
         }
     })?;
-    match std::str::from_utf8(&bytes.to_bytes()) {
+    Ok(bytes.to_bytes())
+}
+
+fn parse(body: &[u8]) -> Result<Value, ApiError> {
+    match std::str::from_utf8(body) {
         Ok("") => Ok(Object::default().into()),
         Ok(text) => Value::parse(text)
             .map_err(|error| malformed(format!("The request is not JSON: {error}"))),
-        Err(_) => Err(malformed("The request is not UTF-8".to_owned())),
+        Err(_) => Err(malformed("The request is not UTF-8")),
     }
 }
 
@@ -79,12 +96,12 @@ fn region(headers: &HeaderMap) -> Option<&str> {
 }
 
 pub(crate) fn refusal(status: StatusCode, error: &ApiError) -> Response {
-    json(status, &error.to_wire())
+    json(status, error.to_wire().to_json())
 }
 
-fn json(status: StatusCode, body: &Value) -> Response {
+fn json(status: StatusCode, body: String) -> Response {
     static REQUESTS: AtomicU64 = AtomicU64::new(0);
-    let mut response = Response::new(Full::new(Bytes::from(body.to_json())));
+    let mut response = Response::new(Full::new(Bytes::from(body)));
     *response.status_mut() = status;
     let request_id =
         format!("00000000-0000-4000-8000-{:012x}", REQUESTS.fetch_add(1, Ordering::Relaxed));
