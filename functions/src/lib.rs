@@ -4,5 +4,6 @@
 mod hello;
 #[cfg(feature = "swf")]
 pub mod hello_world;
+pub mod order;
 
 pub use hello::{Greeting, hello};

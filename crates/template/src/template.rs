@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
+use stepwell_asl::Value;
 use stepwell_asl::document::Node;
-use stepwell_asl::{Diagnostic, Value};
 
 use crate::resolve::{Resolver, Resource};
 use crate::{Activity, LoadOptions, Machine, Project, Source, definition, function};
@@ -45,14 +45,12 @@ pub(crate) fn read(source: &Arc<Source>, root: &Node, options: &LoadOptions) -> 
 }
 
 fn machine<'a>(resolver: &mut Resolver<'a>, resource: Resource<'a>) -> Machine {
-    let errors = |found: &[Diagnostic]| found.iter().filter(|fault| fault.is_error()).count();
-    let errors_before = errors(resolver.diagnostics());
     let kind = resolver.text_of(resource.any_property(&["Type", "StateMachineType"]));
     let express = resolver.options.express || kind.as_deref() == Some("EXPRESS");
     let logging = resource.any_property(&["Logging", "LoggingConfiguration"]);
     let logging = resolver.leniently(|resolver| resolver.resolve(logging?));
-    let (source, compiled) = definition::compile(resolver, resource, express);
-    let is_sound = errors(resolver.diagnostics()) == errors_before;
+    let ((source, compiled), is_sound) =
+        resolver.strictly(|resolver| definition::compile(resolver, resource, express));
     Machine {
         id: resource.id.to_owned(),
         name: resolver.name(resource),

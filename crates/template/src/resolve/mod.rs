@@ -45,6 +45,10 @@ pub(crate) struct Resolver<'a> {
     verdicts: HashMap<&'a str, Option<bool>>,
     depth: usize,
     produced: usize,
+    /// Where [`MAX_PRODUCED_BYTES`] was passed.
+    overflow: Option<Span>,
+    /// How many errors were met outside [`Self::leniently`], repeats included.
+    errors: usize,
     diagnostics: Vec<Diagnostic>,
     files: Vec<PathBuf>,
 }
@@ -86,6 +90,8 @@ impl<'a> Resolver<'a> {
             verdicts: HashMap::new(),
             depth: 0,
             produced: 0,
+            overflow: None,
+            errors: 0,
             diagnostics: Vec::new(),
             files: vec![source.path.clone()],
         }
@@ -150,11 +156,20 @@ impl<'a> Resolver<'a> {
 
     /// Runs `work` on a part that no definition depends on: errors become warnings, and warnings go.
     pub(crate) fn leniently<T>(&mut self, work: impl FnOnce(&mut Self) -> T) -> T {
-        let known = self.diagnostics.len();
+        let (known, errors) = (self.diagnostics.len(), self.errors);
         let result = work(self);
-        let errors = self.diagnostics.split_off(known).into_iter().filter(Diagnostic::is_error);
-        self.diagnostics.extend(errors.map(|it| Diagnostic { severity: Severity::Warning, ..it }));
+        self.errors = errors;
+        let faults =
+            self.diagnostics.split_off(known).into_iter().filter(|it| it.code != NOT_RESOLVED);
+        self.diagnostics.extend(faults.map(|it| Diagnostic { severity: Severity::Warning, ..it }));
         result
+    }
+
+    /// Runs `work`, and tells whether everything that it asked for could be evaluated.
+    pub(crate) fn strictly<T>(&mut self, work: impl FnOnce(&mut Self) -> T) -> (T, bool) {
+        let errors = self.errors;
+        let result = work(self);
+        (result, self.errors == errors && self.overflow.is_none())
     }
 
     fn nested<T>(&mut self, span: &Span, work: impl FnOnce(&mut Self) -> Option<T>) -> Option<T> {
@@ -171,17 +186,15 @@ impl<'a> Resolver<'a> {
 
     /// Whether there is room for `bytes` more.
     fn charge(&mut self, bytes: usize, span: &Span) -> bool {
-        let had_room = self.produced <= MAX_PRODUCED_BYTES;
         self.produced = self.produced.saturating_add(bytes);
-        let has_room = self.produced <= MAX_PRODUCED_BYTES;
-        if had_room && !has_room {
-            let message = format!("The template expands to more than {MAX_PRODUCED_BYTES} bytes");
-            self.error(message, span, None);
+        if self.produced > MAX_PRODUCED_BYTES {
+            self.overflow.get_or_insert_with(|| span.clone());
         }
-        has_room
+        self.overflow.is_none()
     }
 
     pub(crate) fn error(&mut self, message: impl Into<String>, span: &Span, hint: Option<String>) {
+        self.errors += 1;
         self.report(Diagnostic::error(INVALID_TEMPLATE, message, span.clone()).with_hint(hint));
     }
 
@@ -201,12 +214,12 @@ impl<'a> Resolver<'a> {
         }
     }
 
-    pub(crate) fn diagnostics(&self) -> &[Diagnostic] {
-        &self.diagnostics
-    }
-
     /// The diagnostics, and the files that were read.
     pub(crate) fn finish(mut self) -> (Vec<Diagnostic>, Vec<PathBuf>) {
+        if let Some(span) = self.overflow {
+            let message = format!("The template expands to more than {MAX_PRODUCED_BYTES} bytes");
+            self.diagnostics = vec![Diagnostic::error(INVALID_TEMPLATE, message, span)];
+        }
         self.diagnostics.sort_by_key(|diagnostic| (diagnostic.severity, diagnostic.span.start));
         (self.diagnostics, self.files)
     }

@@ -1,0 +1,8 @@
+//! The `validate_order` handler as a Lambda function.
+
+use stepwell_task::lambda;
+
+#[tokio::main(flavor = "current_thread")]
+async fn main() -> Result<(), lambda::Error> {
+    lambda::run(stepwell_functions::order::validate_order).await
+}
