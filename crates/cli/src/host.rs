@@ -6,10 +6,12 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use stepwell_asl::Value;
+use stepwell_runtime::functions::Functions;
 use stepwell_runtime::{Hooks, Runtime};
 use stepwell_service::{ApiError, Deployment, MockConfig};
-use stepwell_template::{Project, Source};
+use stepwell_template::{LoadOptions, Machine, Project, Source};
 
+use crate::functions::{self, FunctionArgs};
 use crate::outcome::Error;
 use crate::output;
 
@@ -19,6 +21,9 @@ pub(crate) struct HostArgs {
     /// Mocked responses, in Step Functions Local's MockConfigFile format
     #[arg(long, value_name = "FILE", env = "SFN_MOCK_CONFIG")]
     pub(crate) mock_config: Option<PathBuf>,
+
+    #[command(flatten)]
+    pub(crate) functions: FunctionArgs,
 
     /// Let Tasks reach real AWS and other hosts, and give local programs your AWS credentials
     #[arg(long)]
@@ -36,6 +41,21 @@ pub(crate) struct HostArgs {
 impl HostArgs {
     pub(crate) fn seed(&self) -> u64 {
         self.seed.unwrap_or_else(|| RandomState::new().hash_one(0))
+    }
+
+    /// Binds the project's functions, and builds those that `machines` name. Where mocks may take
+    /// their place, they are built only when a Task reaches one.
+    pub(crate) async fn bind(
+        &self,
+        host: &Functions,
+        project: &Project,
+        machines: &[Machine],
+        options: &LoadOptions,
+    ) -> Result<(), Error> {
+        host.bind(self.functions.bindings(Some(project), options));
+        let machines = if self.mock_config.is_some() { &[] } else { machines };
+        let built = host.build(|function| machines.iter().any(|it| functions::names(it, function)));
+        Ok(built.await?)
     }
 
     /// `log_to_stderr` says where log records go when no file is named.

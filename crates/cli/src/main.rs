@@ -1,9 +1,11 @@
 //! The `stepwell` command. Data goes to stdout and everything else to stderr.
 
 mod completions;
+mod functions;
 mod host;
 mod outcome;
 mod output;
+mod reload;
 mod run;
 mod serve;
 mod source;

@@ -2,16 +2,21 @@
 
 use std::ffi::OsString;
 use std::io;
+use std::net::{Ipv4Addr, Ipv6Addr, SocketAddr};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use stepwell_runtime::child::AwsEnvironment;
 use stepwell_runtime::{Runtime, SpillingStore, SqliteStore};
 use stepwell_service::{Clock, Service, Settings, Store};
+use stepwell_template::LoadOptions;
 use tokio::net::TcpListener;
 
 use crate::host::{self, HostArgs};
 use crate::outcome::{Error, Status};
-use crate::output;
+use crate::reload::{self, Template};
+use crate::source::assignment;
+use crate::{functions, output};
 
 /// Step Functions Local reads this file from the working folder when no other is named.
 const DEFAULT_MOCK_FILE: &str = "MockConfigFile.json";
@@ -46,6 +51,14 @@ pub(crate) struct Args {
     /// Under the virtual clock, waits and retries take no real time
     #[arg(long, value_enum, default_value_t = ClockName::Real)]
     clock: ClockName,
+
+    /// Create this template's machines, activities and functions, and reload them when a file changes
+    #[arg(long, value_name = "FILE")]
+    template: Option<PathBuf>,
+
+    /// Fill a ${NAME} placeholder or a parameter of the template
+    #[arg(long = "set", value_name = "NAME=VALUE", value_parser = assignment, requires = "template")]
+    substitutions: Vec<(String, String)>,
 
     /// Answer an empty long poll after this long, instead of just under a minute
     #[arg(long, value_name = "N", value_parser = seconds)]
@@ -140,7 +153,28 @@ async fn serve(args: &Args) -> Result<Status, Error> {
             .hint("choose another port with --port")
     })?;
     let address = listener.local_addr()?;
-    let runtime = Runtime::start(settings, store, args.tasks.hooks(true)?)?;
+    let options = LoadOptions {
+        substitutions: args.substitutions.iter().cloned().collect(),
+        express: false,
+        account: settings.account.clone(),
+        region: settings.region.clone(),
+    };
+    let functions = functions::host(AwsEnvironment {
+        endpoint: format!("http://{}", reachable(address)),
+        region: settings.region.clone(),
+        allow_remote: args.tasks.allow_remote,
+    });
+    functions.bind(args.tasks.functions.bindings(None, &options));
+    let mut template =
+        args.template.as_deref().map(|path| Template::new(path, options, &args.tasks, &functions));
+    let project = match &mut template {
+        Some(template) => Some(template.load().await?),
+        None => None,
+    };
+    let mut hooks = args.tasks.hooks(true)?;
+    hooks.performers.insert(0, functions.clone());
+    let runtime = Runtime::start(settings, store, hooks)?;
+    project.map(|project| reload::deploy(&runtime, &project)).transpose()?;
     let stop = stop_signal()?;
     let kept = if args.in_memory {
         "in memory".to_owned()
@@ -155,12 +189,25 @@ async fn serve(args: &Args) -> Result<Status, Error> {
     }
     let outcome = tokio::select! {
         never = stepwell_server::serve(listener, runtime.clone()) => match never {},
+        Some(never) = async { Some(template?.follow(&runtime).await) } => match never {},
         error = runtime.failed() => Err(error.into()),
         () = stop => Ok(Status::Success),
     };
     runtime.with(|service, _| Service::release_polls(service));
     tokio::time::sleep(FAREWELL).await;
     outcome
+}
+
+/// The address at which this machine's own programs reach a listener.
+fn reachable(mut address: SocketAddr) -> SocketAddr {
+    if address.ip().is_unspecified() {
+        address.set_ip(if address.is_ipv4() {
+            Ipv4Addr::LOCALHOST.into()
+        } else {
+            Ipv6Addr::LOCALHOST.into()
+        });
+    }
+    address
 }
 
 #[cfg(unix)]

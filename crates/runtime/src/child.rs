@@ -20,10 +20,23 @@ pub struct AwsEnvironment {
     pub allow_remote: bool,
 }
 
-/// A shell command, to be started with [`Tethered::spawn`].
-pub fn shell(command_line: &str, aws: &AwsEnvironment) -> Command {
+/// A shell command that is told nothing about AWS. Arguments added to it are `$2` and onwards.
+pub(crate) fn tool(command_line: &str) -> Command {
     let mut command = Command::new("sh");
     command.args(["-c", TETHER, "sh", command_line]);
+    // `cargo run` describes our own package in these, and build scripts that see them change run again.
+    let names = std::env::vars_os().filter_map(|(name, _)| name.into_string().ok());
+    for name in
+        names.filter(|name| name.starts_with("CARGO_PKG_") || name.starts_with("CARGO_MANIFEST_"))
+    {
+        command.env_remove(name);
+    }
+    command
+}
+
+/// A shell command, to be started with [`Tethered::spawn`].
+pub fn shell(command_line: &str, aws: &AwsEnvironment) -> Command {
+    let mut command = tool(command_line);
     if !aws.allow_remote {
         let names = std::env::vars_os().filter_map(|(name, _)| name.into_string().ok());
         for name in

@@ -3,6 +3,8 @@
 #[cfg(feature = "outside")]
 pub mod child;
 mod driver;
+#[cfg(feature = "functions")]
+pub mod functions;
 pub mod invocation;
 mod performer;
 #[cfg(feature = "sqlite")]

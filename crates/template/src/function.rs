@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use stepwell_asl::document::Node;
 
+use crate::LoadOptions;
 use crate::resolve::{Resolver, Resource};
 
 /// A Lambda function.
@@ -48,6 +49,26 @@ pub enum Code {
 /// Lambda's defaults.
 const TIMEOUT_SECONDS: u32 = 3;
 const MEMORY_MEGABYTES: u32 = 128;
+
+/// The longest that Lambda allows.
+const MAX_TIMEOUT: Duration = Duration::from_mins(15);
+
+impl Function {
+    /// A function that no template describes, with all the time that Lambda allows.
+    pub fn undeclared(name: &str, options: &LoadOptions) -> Self {
+        Self {
+            // What a `FunctionName` holds while its placeholder is unfilled.
+            id: format!("${{{name}}}"),
+            name: name.to_owned(),
+            arn: options.arn("lambda", &format!("function:{name}")),
+            environment: BTreeMap::new(),
+            timeout: MAX_TIMEOUT,
+            memory_megabytes: MEMORY_MEGABYTES,
+            handler: None,
+            code: Code::Elsewhere,
+        }
+    }
+}
 
 pub(crate) fn read<'a>(resolver: &mut Resolver<'a>, function: Resource<'a>) -> Function {
     let globals = resolver.root.get("Globals").filter(|_| function.is_serverless());

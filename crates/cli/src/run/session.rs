@@ -1,5 +1,6 @@
 //! A private service with one project in it, and whatever performs that project's Tasks.
 
+use std::collections::BTreeSet;
 use std::io::{self, Read};
 use std::path::Path;
 use std::sync::Arc;
@@ -39,7 +40,7 @@ pub(crate) struct SessionArgs {
     #[arg(long, value_name = "NAME", requires = "mock_config")]
     test_case: Option<String>,
 
-    /// Start this activity worker, pointed at an embedded endpoint
+    /// Start this activity worker, pointed at an embedded endpoint. STEPWELL_ACTIVITIES lists the ARNs
     #[arg(long, value_name = "COMMAND")]
     worker: Option<String>,
 }
@@ -79,6 +80,7 @@ impl Session {
         };
         let calls_back = args.worker.is_some()
             || !loaded.project.functions.is_empty()
+            || !args.tasks.functions.is_empty()
             || tasks(&loaded).any(|task| task.pattern() == Pattern::Callback);
         let listener =
             if calls_back { Some(TcpListener::bind("127.0.0.1:0").await?) } else { None };
@@ -93,6 +95,11 @@ impl Session {
             allow_remote: args.tasks.allow_remote,
         };
         let mut hooks = args.tasks.hooks(false)?;
+        let (functions, options) =
+            (crate::functions::host(aws.clone()), args.source.load.options());
+        let machine = std::slice::from_ref(&loaded.machine);
+        args.tasks.bind(&functions, &loaded.project, machine, &options).await?;
+        hooks.performers.insert(0, functions);
         customise(&mut hooks);
         let runtime = Runtime::start(settings, Box::new(SpillingStore::default()), hooks)?;
         host::deploy_machines(&runtime, &loaded.project)?;
@@ -153,11 +160,12 @@ fn start_worker(
         .filter(|task| task.resource == Resource::Activity)
         .map(|task| task.arn.as_str());
     let declared = loaded.project.activities.iter().map(|activity| activity.arn.as_str());
-    runtime.with(|service, wall| {
-        used.chain(declared).for_each(|arn| service.deploy_activity(arn, wall))
-    });
+    let arns: BTreeSet<_> = used.chain(declared).collect();
+    runtime.with(|service, wall| arns.iter().for_each(|arn| service.deploy_activity(arn, wall)));
+    let mut worker = child::shell(command, aws);
+    worker.env("STEPWELL_ACTIVITIES", Vec::from_iter(arns).join(" "));
     // Our stdout is for the execution's output alone.
-    Ok(Tethered::spawn(child::shell(command, aws).stdout(io::stderr()))?)
+    Ok(Tethered::spawn(worker.stdout(io::stderr()))?)
 }
 
 /// Says once, for each task that has kept the run waiting, who it waits for.

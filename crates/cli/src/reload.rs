@@ -1,0 +1,108 @@
+//! `serve --template`: creates what a template defines, and does so again when a file changes.
+
+use std::collections::BTreeMap;
+use std::convert::Infallible;
+use std::path::{Path, PathBuf};
+use std::time::{Duration, SystemTime};
+
+use stepwell_runtime::Runtime;
+use stepwell_runtime::functions::Functions;
+use stepwell_template::{LoadOptions, Project};
+
+use crate::host::{self, HostArgs};
+use crate::outcome::Error;
+use crate::output::{self, count};
+
+/// Polling sees every kind of save, on every kind of file system, and there are few files.
+const INTERVAL: Duration = Duration::from_millis(250);
+
+/// Deeper than any source tree, and an end to loops of links.
+const MAX_FOLDER_DEPTH: usize = 12;
+
+/// When each file at a path was last written, and its length.
+type Stamp = Vec<(Option<SystemTime>, u64)>;
+
+pub(crate) struct Template<'a> {
+    path: &'a Path,
+    options: LoadOptions,
+    tasks: &'a HostArgs,
+    functions: &'a Functions,
+    watched: BTreeMap<PathBuf, Stamp>,
+}
+
+impl<'a> Template<'a> {
+    pub(crate) fn new(
+        path: &'a Path,
+        options: LoadOptions,
+        tasks: &'a HostArgs,
+        functions: &'a Functions,
+    ) -> Self {
+        Self { path, options, tasks, functions, watched: BTreeMap::new() }
+    }
+
+    /// Reads the template and, if it is valid, binds and builds its functions.
+    pub(crate) async fn load(&mut self) -> Result<Project, Error> {
+        let project = Project::load(self.path, &self.options)?;
+        self.watch(project.files.clone());
+        project.all_diagnostics().for_each(|(source, fault)| output::diagnostic(source, fault));
+        if !project.is_valid() {
+            return Err(Error::new(format!("{} is not valid", self.path.display())));
+        }
+        let built =
+            self.tasks.bind(self.functions, &project, &project.machines, &self.options).await;
+        self.watch(self.functions.sources());
+        built.map(|()| project)
+    }
+
+    /// Loads again after each change. A faulty edit leaves the machines as they were.
+    pub(crate) async fn follow(&mut self, runtime: &Runtime) -> Infallible {
+        loop {
+            tokio::time::sleep(INTERVAL).await;
+            self.watch(self.functions.sources());
+            let mut has_changed = false;
+            for (path, known) in &mut self.watched {
+                let now = stamp(path, MAX_FOLDER_DEPTH);
+                has_changed |= *known != now;
+                *known = now;
+            }
+            if has_changed
+                && let Err(error) = self.load().await.and_then(|project| deploy(runtime, &project))
+            {
+                error.hint("the machines stay as they were until it is fixed").report();
+            }
+        }
+    }
+
+    fn watch(&mut self, paths: Vec<PathBuf>) {
+        for path in paths {
+            self.watched.entry(path).or_insert_with_key(|path| stamp(path, MAX_FOLDER_DEPTH));
+        }
+    }
+}
+
+/// Creates or updates the project's machines and activities.
+pub(crate) fn deploy(runtime: &Runtime, project: &Project) -> Result<(), Error> {
+    host::deploy_machines(runtime, project)?;
+    runtime.with(|service, wall| {
+        for activity in &project.activities {
+            service.deploy_activity(&activity.arn, wall);
+        }
+    });
+    let machines = project.machines.iter().filter(|machine| machine.program.is_some());
+    let arns: Vec<_> = machines.map(|machine| machine.arn.as_str()).collect();
+    let (path, machines) = (project.source.path.display(), count(arns.len(), "machine"));
+    let activities = project.activities.iter().map(|activity| activity.arn.as_str());
+    let listed =
+        arns.into_iter().chain(activities).flat_map(|arn| ["\n  ", arn]).collect::<String>();
+    output::note(format_args!("loaded {machines} from {path}{listed}"));
+    Ok(())
+}
+
+fn stamp(path: &Path, depth: usize) -> Stamp {
+    let Ok(entries) = path.read_dir() else {
+        return path.metadata().iter().map(|file| (file.modified().ok(), file.len())).collect();
+    };
+    let entries = entries.flatten().filter(|_| depth > 0);
+    let sources = entries.filter(|entry| !entry.file_name().as_encoded_bytes().starts_with(b"."));
+    sources.flat_map(|entry| stamp(&entry.path(), depth - 1)).collect()
+}

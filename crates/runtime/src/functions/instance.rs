@@ -1,0 +1,190 @@
+//! One process of a function, which serves one invocation at a time.
+
+use std::io;
+use std::process::{ExitStatus, Stdio};
+use std::time::{Duration, SystemTime};
+
+use http::{HeaderValue, StatusCode};
+use tokio::io::{AsyncBufReadExt, AsyncRead, AsyncReadExt, BufReader};
+use tokio::process::Command;
+use tokio::sync::oneshot;
+use tokio::task::JoinSet;
+use tokio::time::timeout;
+
+use super::LogSink;
+use super::api::{self, Api, Call, Kind, MAX_RESPONSE_BYTES, Response, error_body};
+use crate::child::Tethered;
+
+/// CloudWatch Logs splits longer lines too.
+const MAX_LINE_BYTES: u64 = 256 * 1024;
+
+/// How long the last words of a process that has ended are waited for.
+const LAST_WORDS: Duration = Duration::from_millis(200);
+
+/// One invocation.
+pub(super) struct Event<'a> {
+    pub(super) request_id: &'a str,
+    pub(super) arn: &'a str,
+    pub(super) payload: &'a str,
+    pub(super) timeout: Duration,
+}
+
+/// Why a process is of no more use.
+pub(super) enum Fault {
+    Exited(io::Result<ExitStatus>),
+    /// It reported this error while starting.
+    InitError(String),
+    TimedOut,
+}
+
+/// Dropping it kills the process.
+pub(super) struct Instance {
+    api: Api,
+    process: Tethered,
+    logs: JoinSet<()>,
+}
+
+/// The process's open request for its next event.
+pub(super) struct Ready(oneshot::Sender<Response>);
+
+impl Instance {
+    pub(super) async fn start(mut command: Command, name: &str, log: &LogSink) -> io::Result<Self> {
+        let api = Api::start().await?;
+        command.env("AWS_LAMBDA_RUNTIME_API", api.address.to_string());
+        let mut process = Tethered::spawn(command.stdout(Stdio::piped()).stderr(Stdio::piped()))?;
+        let mut logs = JoinSet::new();
+        if let Some(stdout) = process.child().stdout.take() {
+            logs.spawn(forward(stdout, name.to_owned(), log.clone()));
+        }
+        if let Some(stderr) = process.child().stderr.take() {
+            logs.spawn(forward(stderr, name.to_owned(), log.clone()));
+        }
+        Ok(Self { api, process, logs })
+    }
+
+    /// Waits for the process to ask for an event.
+    pub(super) async fn ready(&mut self, patience: Duration) -> Result<Ready, Fault> {
+        let waiting = async {
+            loop {
+                match self.call().await? {
+                    Call { kind: Kind::Next, reply } if !reply.is_closed() => {
+                        return Ok(Ready(reply));
+                    }
+                    Call { kind: Kind::InitError { body }, reply } => {
+                        let _ = reply.send(api::accepted());
+                        return Err(Fault::InitError(body));
+                    }
+                    _ => {}
+                }
+            }
+        };
+        timeout(patience, waiting).await.unwrap_or(Err(Fault::TimedOut))
+    }
+
+    /// Hands over the event, and gives the function's response or its error.
+    pub(super) async fn invoke(
+        &mut self,
+        ready: Ready,
+        event: &Event<'_>,
+    ) -> Result<Result<String, String>, Fault> {
+        let _ = ready.0.send(event.to_response());
+        let running = async {
+            loop {
+                let Call { kind, reply } = self.call().await?;
+                let (answer, outcome) = match kind {
+                    Kind::Response { request_id, body } if request_id == event.request_id => {
+                        (api::accepted(), Some(Ok(body)))
+                    }
+                    Kind::Error { request_id, body } if request_id == event.request_id => {
+                        (api::accepted(), Some(Err(body)))
+                    }
+                    Kind::TooLarge => {
+                        let message = format!(
+                            "Response payload size exceeded maximum allowed payload size ({MAX_RESPONSE_BYTES} bytes)."
+                        );
+                        let error = error_body("Function.ResponseSizeTooLarge", &message);
+                        (
+                            api::refusal(StatusCode::PAYLOAD_TOO_LARGE, "RequestEntityTooLarge"),
+                            Some(Err(error)),
+                        )
+                    }
+                    // Asking again before answering gives the same event.
+                    Kind::Next => (event.to_response(), None),
+                    _ => (api::refusal(StatusCode::BAD_REQUEST, "InvalidRequestID"), None),
+                };
+                let _ = reply.send(answer);
+                if let Some(outcome) = outcome {
+                    return Ok(outcome);
+                }
+            }
+        };
+        timeout(event.timeout, running).await.unwrap_or(Err(Fault::TimedOut))
+    }
+
+    async fn call(&mut self) -> Result<Call, Fault> {
+        tokio::select! {
+            biased;
+            Some(call) = self.api.calls.recv() => Ok(call),
+            status = self.process.wait() => Err(Fault::Exited(status)),
+        }
+    }
+
+    /// Kills the process, and passes on what it had still written.
+    pub(super) async fn end(self) {
+        drop(self.process);
+        let _ = timeout(LAST_WORDS, self.logs.join_all()).await;
+    }
+}
+
+impl Event<'_> {
+    fn to_response(&self) -> Response {
+        let now = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default();
+        let unique: String =
+            self.request_id.chars().filter(char::is_ascii_hexdigit).take(24).collect();
+        let mut response = api::json(StatusCode::OK, self.payload.to_owned());
+        for (name, value) in [
+            ("lambda-runtime-aws-request-id", self.request_id),
+            ("lambda-runtime-deadline-ms", &(now + self.timeout).as_millis().to_string()),
+            ("lambda-runtime-invoked-function-arn", self.arn),
+            (
+                "lambda-runtime-trace-id",
+                &format!("Root=1-{:08x}-{unique};Sampled=0", now.as_secs()),
+            ),
+        ] {
+            if let Ok(value) = HeaderValue::from_str(value) {
+                response.headers_mut().insert(name, value);
+            }
+        }
+        response
+    }
+}
+
+impl Fault {
+    /// The error that Lambda reports.
+    pub(super) fn into_body(self, event: &Event<'_>) -> String {
+        let (name, what) = match self {
+            Self::InitError(body) => return body,
+            Self::TimedOut => {
+                let seconds = event.timeout.as_secs_f64();
+                ("Sandbox.Timedout", format!("Task timed out after {seconds:.2} seconds"))
+            }
+            Self::Exited(Ok(status)) if status.success() => {
+                ("Runtime.ExitError", "Runtime exited without providing a reason".to_owned())
+            }
+            Self::Exited(status) => {
+                let how = status.map_or_else(|it| it.to_string(), |it| it.to_string());
+                let how = how.replace("exit status:", "exit status");
+                ("Runtime.ExitError", format!("Runtime exited with error: {how}"))
+            }
+        };
+        error_body(name, &format!("RequestId: {} Error: {what}", event.request_id))
+    }
+}
+
+async fn forward(stream: impl AsyncRead + Unpin, name: String, log: LogSink) {
+    let (mut stream, mut line) = (BufReader::new(stream), Vec::new());
+    while let Ok(1..) = (&mut stream).take(MAX_LINE_BYTES).read_until(b'\n', &mut line).await {
+        log(&name, String::from_utf8_lossy(&line).trim_end());
+        line.clear();
+    }
+}
