@@ -2,3 +2,9 @@
 //! builds those binaries first.
 
 mod harness;
+#[cfg(unix)]
+mod programs;
+#[cfg(unix)]
+mod swf;
+#[cfg(unix)]
+mod worker;

@@ -1,0 +1,90 @@
+//! Lambda tasks.
+
+use std::sync::Arc;
+
+use aws_sdk_swf::types::{
+    Decision, DecisionType, EventType, ScheduleLambdaFunctionDecisionAttributes,
+};
+use stepwell_runtime::{Hooks, Performer, Runtime, Work, invocation::Invocation};
+use stepwell_service::{MemoryStore, Settings, TaskCall};
+
+use super::fixture::{Swf, decision};
+
+const ROLE: &str = "arn:aws:iam::123456789012:role/swf";
+
+fn lambda(name: &str, timeout: &str) -> Decision {
+    let attributes = ScheduleLambdaFunctionDecisionAttributes::builder().id(name).name(name);
+    let attributes = attributes.input(r#"{"who":"SWF"}"#).start_to_close_timeout(timeout);
+    decision!(
+        ScheduleLambdaFunction,
+        schedule_lambda_function_decision_attributes,
+        attributes.build().unwrap()
+    )
+}
+
+#[tokio::test]
+async fn a_lambda_task_needs_a_role_and_something_to_serve_it() {
+    let swf = Swf::start().await;
+    let roleless = swf.run("roleless").await;
+    swf.decide("roleless", [lambda("f", "60")]).await;
+    assert_eq!(
+        swf.story(&roleless, 4).await,
+        "LambdaFunctionScheduled StartLambdaFunctionFailed DecisionTaskScheduled"
+    );
+
+    let run = swf.launch(swf.starting("w").lambda_role(ROLE)).await;
+    swf.decide("w", [lambda("unserved", "60")]).await;
+    let end = swf.event(&run, EventType::WorkflowExecutionTerminated).await;
+    assert!(
+        end.workflow_execution_terminated_event_attributes
+            .unwrap()
+            .details
+            .unwrap()
+            .contains("unserved")
+    );
+}
+
+/// Functions that do as they are called.
+struct Functions;
+
+impl Performer for Functions {
+    fn perform(&self, _: &TaskCall, _: &Runtime) -> Option<Work> {
+        None
+    }
+
+    fn invoke(&self, call: &Invocation) -> Option<Work> {
+        Some(match call.function.as_str() {
+            "echo" => Box::pin(std::future::ready(call.returned(&call.payload, "id"))),
+            "fail" => Box::pin(std::future::ready(call.raised(r#"{"errorType":"Broken"}"#))),
+            _ => Box::pin(std::future::pending()),
+        })
+    }
+}
+
+#[tokio::test]
+async fn a_lambda_task_completes_fails_or_times_out() {
+    let hooks = Hooks { performers: vec![Arc::new(Functions)], ..Hooks::default() };
+    let runtime =
+        Runtime::start(Settings::default(), Box::<MemoryStore>::default(), hooks).unwrap();
+    let listener = tokio::net::TcpListener::bind("127.0.0.1:0").await.unwrap();
+    let url = format!("http://{}", listener.local_addr().unwrap());
+    tokio::spawn(stepwell_server::serve(listener, runtime));
+
+    let swf = Swf::at(&url).await;
+    let run = swf.launch(swf.starting("w").lambda_role(ROLE)).await;
+    swf.decide(
+        "w",
+        [lambda("echo", "60"), lambda("fail", "60"), lambda("hang", "1"), lambda("hang", "1")],
+    )
+    .await;
+    let completed = swf.event(&run, EventType::LambdaFunctionCompleted).await;
+    assert_eq!(
+        completed.lambda_function_completed_event_attributes.unwrap().result(),
+        Some(r#"{"who":"SWF"}"#)
+    );
+    let failed = swf.event(&run, EventType::LambdaFunctionFailed).await;
+    assert_eq!(failed.lambda_function_failed_event_attributes.unwrap().reason(), Some("Broken"));
+    let timed_out = swf.event(&run, EventType::LambdaFunctionTimedOut).await;
+    assert_eq!(timed_out.lambda_function_timed_out_event_attributes.unwrap().scheduled_event_id, 7);
+    assert_eq!(swf.events(&run, &EventType::ScheduleLambdaFunctionFailed).await.len(), 1);
+}
