@@ -104,7 +104,7 @@ impl Runtime {
                 match runtime() {
                     Some(runtime) if runtime.failure().is_some() => return,
                     Some(runtime) if is_due => {
-                        runtime.swf_turn(|state, _, wall| state.swf.advance(wall))
+                        runtime.swf_turn(|state, _, wall| state.swf.advance(wall));
                     }
                     Some(_) => {}
                     None => return,

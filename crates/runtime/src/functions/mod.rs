@@ -100,8 +100,11 @@ impl Functions {
 
 impl Performer for Functions {
     fn perform(&self, call: &TaskCall, _: &Runtime) -> Option<Work> {
-        let invocation = Invocation::of(call)?;
+        self.invoke(&Invocation::of(call)?)
+    }
+
+    fn invoke(&self, invocation: &Invocation) -> Option<Work> {
         let pool = Arc::clone(self.lock().get(&invocation.function)?);
-        Some(Box::pin(pool.invoke(invocation)))
+        Some(Box::pin(pool.invoke(invocation.clone())))
     }
 }
