@@ -3,10 +3,16 @@
 
 #![allow(clippy::unwrap_used, reason = "a failed unwrap in a test helper fails the test")]
 
+#[cfg(unix)]
+mod functions;
 mod harness;
+mod new;
+#[cfg(unix)]
+mod orders;
 #[cfg(unix)]
 mod programs;
 #[cfg(unix)]
 mod swf;
+mod validate;
 #[cfg(unix)]
 mod worker;

@@ -3,6 +3,7 @@
 mod completions;
 mod functions;
 mod host;
+mod new;
 mod outcome;
 mod output;
 mod reload;
@@ -43,6 +44,7 @@ enum Command {
     Run(run::Args),
     Validate(validate::Args),
     Serve(serve::Args),
+    New(new::Args),
     Completions(completions::Args),
 }
 
@@ -52,6 +54,7 @@ impl Command {
             Self::Run(args) => run::run(&args),
             Self::Serve(args) => serve::run(&args),
             Self::Validate(args) => validate::run(&args),
+            Self::New(args) => new::run(&args),
             Self::Completions(args) => completions::run(&args),
         }
     }
