@@ -3,6 +3,9 @@
 
 usage: generate_result_shapes.py > src/api/test_state/result_shapes.jsonl
 
+Run it with botocore 1.41.0. Step Functions checks mocks against the models of that time rather than the latest:
+it still refuses a Lambda MemorySize above 10240.
+
 The models are part of botocore, copyright Amazon.com, Inc. or its affiliates, Apache-2.0.
 """
 

@@ -4,10 +4,11 @@ use std::fs::File;
 use std::hash::{BuildHasher, RandomState};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use stepwell_asl::Value;
 use stepwell_runtime::functions::Functions;
-use stepwell_runtime::{Hooks, Runtime};
+use stepwell_runtime::{Forwarder, Hooks, Runtime};
 use stepwell_service::{ApiError, Deployment, MockConfig};
 use stepwell_template::{LoadOptions, Machine, Project, Source};
 
@@ -28,6 +29,9 @@ pub(crate) struct HostArgs {
     /// Let Tasks reach real AWS and other hosts, and give local programs your AWS credentials
     #[arg(long)]
     pub(crate) allow_remote: bool,
+
+    #[command(flatten)]
+    endpoints: crate::endpoints::EndpointArgs,
 
     /// Append the records that a machine's logging configuration asks for to this file instead of stderr
     #[arg(long, value_name = "FILE")]
@@ -68,7 +72,13 @@ impl HostArgs {
             }
             None => log_to_stderr.then(|| Box::new(io::stderr()) as _),
         };
-        Ok(Hooks { log, ..Hooks::default() })
+        let forwarder = Arc::new(Forwarder::new(self.endpoints.resolve(self.allow_remote)?));
+        Ok(Hooks {
+            log,
+            performers: vec![forwarder.clone()],
+            objects: Some(forwarder),
+            ..Hooks::default()
+        })
     }
 }
 

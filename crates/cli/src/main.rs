@@ -1,6 +1,7 @@
 //! The `stepwell` command. Data goes to stdout and everything else to stderr.
 
 mod completions;
+mod endpoints;
 mod functions;
 mod host;
 mod new;

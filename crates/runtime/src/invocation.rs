@@ -66,6 +66,11 @@ impl Invocation {
         Self { function, qualifier, payload, asynchronous: false, route: Route::Direct }
     }
 
+    /// Whether the `Resource` is the function's ARN, so that the Task's whole input is the event.
+    pub fn is_direct(&self) -> bool {
+        self.route == Route::Direct
+    }
+
     /// The function returned this text. An asynchronous invocation, which is only accepted, ignores it.
     pub fn returned(&self, output: &str, request_id: &str) -> Report {
         let status: i64 = if self.asynchronous { 202 } else { 200 };

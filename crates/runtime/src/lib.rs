@@ -7,6 +7,10 @@ mod driver;
 pub mod functions;
 pub mod invocation;
 mod performer;
+#[cfg(feature = "outside")]
+mod remote;
+#[cfg(feature = "outside")]
+mod s3;
 #[cfg(feature = "sqlite")]
 mod sqlite;
 #[cfg(feature = "swf")]
@@ -14,5 +18,7 @@ mod swf;
 
 pub use driver::{Hooks, Runtime};
 pub use performer::{ObjectStore, Performer, Work};
+#[cfg(feature = "outside")]
+pub use remote::{Endpoints, Forwarder};
 #[cfg(feature = "sqlite")]
 pub use sqlite::{SpillingStore, SqliteStore};

@@ -44,7 +44,10 @@ pub(crate) fn unserved(call: &TaskCall) -> Report {
              Lambda endpoint with --lambda-endpoint"
         }
         Resource::Unfilled => "mock it, or fill the placeholder with --set NAME=VALUE",
-        _ => "mock it (with --mock-config and a test case), or bind a handler to it in a test",
+        _ => {
+            "mock it with --mock-config, or bind a handler to it in a test. Calls to DynamoDB, SQS, SNS, EventBridge and \
+             S3 objects can also go to an endpoint named with AWS_ENDPOINT_URL"
+        }
     };
     Report::SetUpError(format!("nothing serves {}. To serve it, {ways}", task.arn))
 }

@@ -66,11 +66,6 @@ pub(crate) fn of(region: &str, account: &str, kind: &str, name: &str) -> String 
     format!("arn:{partition}:states:{region}:{account}:{kind}:{name}")
 }
 
-/// The region that an ARN names.
-pub(crate) fn region(arn: &str) -> &str {
-    arn.split(':').nth(3).unwrap_or_default()
-}
-
 /// Refuses what is not the ARN of an IAM role.
 pub(crate) fn check_role(arn: &str) -> Answer<()> {
     let parts: Vec<&str> = arn.splitn(6, ':').collect();

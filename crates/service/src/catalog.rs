@@ -197,7 +197,7 @@ impl Service {
         arn::of(region, &self.settings.account, kind, name).into()
     }
 
-    pub(crate) fn default_role(&self) -> Text {
+    fn default_role(&self) -> Text {
         format!("arn:aws:iam::{}:role/stepwell", self.settings.account).into()
     }
 
@@ -226,7 +226,7 @@ impl Service {
         self.unsaved.resources.insert(arn.clone());
     }
 
-    /// Gives a machine a new revision, unless nothing would change. Returns the new one's id.
+    /// Gives a machine a new revision, unless nothing would change. Returns the current revision's id.
     pub(crate) fn revise(
         &mut self,
         arn: &str,
@@ -235,7 +235,7 @@ impl Service {
     ) -> Answer<Option<Text>> {
         let current = self.revision(self.live_machine(arn)?.revision)?;
         if current.configuration == configuration {
-            return Ok(None);
+            return Ok(current.id.clone());
         }
         let id = Text::from(self.random.uuid());
         let key =

@@ -154,6 +154,8 @@ fn explain(error: &ParseError, source: &str) -> Box<Diagnostic> {
     let is_bare_word =
         matches!(error.kind(), ParseErrorKind::UnexpectedWord | ParseErrorKind::UnexpectedToken)
             && !word.is_empty();
+    let lacks_quoted_key = matches!(error.kind(), ParseErrorKind::ExpectedStringObjectProperty)
+        || (rest.starts_with('\'') && source[..start].trim_end().ends_with('{'));
     let fault = if is_bare_word {
         let expected = "JSON String, Number, Array, Object or token 'null', 'true' or 'false'";
         Diagnostic::error(
@@ -161,6 +163,11 @@ fn explain(error: &ParseError, source: &str) -> Box<Diagnostic> {
             format!("Unrecognized token '{word}': was expecting ({expected})"),
             start..start + word.len(),
         )
+    } else if let Some(found) = rest.chars().next().filter(|_| lacks_quoted_key) {
+        let (code, wanted) = (u32::from(found), "double-quote to start field name");
+        let message =
+            format!("Unexpected character ('{found}' (code {code})): was expecting {wanted}");
+        Diagnostic::error(INVALID_JSON, message, span)
     } else {
         Diagnostic::error(INVALID_JSON, error.kind().to_string(), span)
     };

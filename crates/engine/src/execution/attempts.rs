@@ -186,7 +186,7 @@ impl Execution {
             );
         }
         let place = match task.resource {
-            Resource::Integration(_) => ("region", self.identity.arn.split(':').nth(3).into()),
+            Resource::Integration(_) => ("region", self.identity.region().into()),
             _ => ("resource", task.arn.clone().into()),
         };
         let role = credentials.and_then(|credentials| {

@@ -1,8 +1,8 @@
 //! What expressions see (variables, the context object, time, randomness), and how their errors are reported.
 
 use stepwell_asl::{
-    Environment, EvalError, Evaluated, Expression, Object, Random, Scope, StateKind, Text,
-    Timestamp, Value, object,
+    Environment, EvalError, Evaluated, Expression, LONE_STATE_NAME, Object, Random, Scope,
+    StateKind, Text, Timestamp, Value, object,
 };
 
 use super::{Execution, Run};
@@ -89,14 +89,22 @@ impl Execution {
             ("Input", Some(self.input.clone())),
             ("StartTime", Some(identity.start_time.to_string().into())),
             ("Name", Some(identity.name.clone().into())),
-            ("RoleArn", Some(identity.role_arn.clone().into())),
+            ("RoleArn", Some(Some(identity.role_arn.clone()).filter(|arn| !arn.is_empty()).into())),
             ("RedriveCount", (!identity.express).then(|| self.vitals.redrive_count.into())),
             ("RedriveTime", self.vitals.redrive_time.map(|time| time.to_string().into())),
         ]);
         let machine_name = identity.machine_arn.rsplit(':').next().unwrap_or_default();
         let machine = object! { "Id" => identity.machine_arn.clone(), "Name" => machine_name };
         let state = present(&[
-            ("Name", Some(state.name.clone().into())),
+            // `TestState` calls every state the same.
+            (
+                "Name",
+                Some(if self.probe.is_some() {
+                    LONE_STATE_NAME.into()
+                } else {
+                    state.name.clone().into()
+                }),
+            ),
             ("EnteredTime", Some(frame.entry.time.to_string().into())),
             ("RetryCount", retriable.then(|| self.retry_count(frame).into())),
         ]);
@@ -196,6 +204,9 @@ impl Execution {
     }
 
     fn locate(&self, frame: &Frame, cause: &str) -> String {
+        if self.probe.is_some() {
+            return cause.to_owned();
+        }
         let (name, event) = (&self.program[frame.state].name, frame.entry.event);
         format!(
             "An error occurred while executing the state '{name}' (entered at the event id #{event}). {cause}"

@@ -38,7 +38,7 @@ pub struct Identity {
     pub name: Text,
     /// The ARN of its state machine. For a Map Run's child it ends in `/LABEL`.
     pub machine_arn: Text,
-    /// The machine's role.
+    /// The machine's role. It is empty for a `TestState` call that gives none.
     pub role_arn: Text,
     /// The version or alias that it was started through, as members of `ExecutionStarted`.
     pub version_arn: Option<Text>,
@@ -48,6 +48,13 @@ pub struct Identity {
     pub express: bool,
     /// When it started.
     pub start_time: Timestamp,
+}
+
+impl Identity {
+    /// The region that it runs in.
+    pub fn region(&self) -> &str {
+        self.arn.split(':').nth(3).unwrap_or_default()
+    }
 }
 
 /// What starting an execution takes.

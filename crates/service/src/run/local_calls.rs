@@ -7,7 +7,7 @@ use super::{Link, Run};
 use crate::api::Request;
 use crate::error::{Answer, ApiError};
 use crate::service::Caller;
-use crate::{Report, Service, Summary, TaskCall, TaskId, arn};
+use crate::{Report, Service, Summary, TaskCall, TaskId};
 
 /// Members that the API takes as JSON text, and that a Task may give as JSON.
 const JSON_MEMBERS: [&str; 5] = ["input", "output", "definition", "cause", "variables"];
@@ -30,7 +30,7 @@ impl Service {
         let operation = recase(&integration.action, char::to_ascii_uppercase);
         let request = Request {
             caller: Caller::Task(call.id),
-            region: arn::region(&call.execution.arn),
+            region: call.execution.region(),
             body: &to_request(&call.input),
         };
         self.dispatch(&operation, &request);
@@ -208,7 +208,9 @@ fn to_failure(error: &ApiError, sdk: bool, request_id: &str) -> Failure {
     let ApiError { code, message } = error;
     let name = code.trim_end_matches("Exception");
     if sdk {
-        let cause = format!("{message} (Service: Sfn, Status Code: 400, Request ID: {request_id})");
+        let cause = format!(
+            "{message} (Service: Sfn, Status Code: 400, Request ID: {request_id}) (SDK Attempt Count: 1)"
+        );
         Failure::new(format!("Sfn.{name}Exception"), cause)
     } else {
         let cause = format!(

@@ -31,8 +31,6 @@ pub(crate) struct StateTest {
     failed_iterations: u64,
     /// `mapItemReaderData`.
     reader_data: Option<Value>,
-    /// Whether the request gave variables, or the state assigns any.
-    show_variables: bool,
     map_stages: Vec<(&'static str, Value)>,
 }
 
@@ -66,11 +64,10 @@ impl Service {
             reader_data: configured("mapItemReaderData")
                 .and_then(Value::as_str)
                 .and_then(|text| Value::parse(text).ok()),
-            show_variables: request.get("variables").is_some() || state.assign.is_some(),
             map_stages: Vec::new(),
         };
         request.str("roleArn").map(arn::check_role).transpose()?;
-        let role_arn = request.text("roleArn").unwrap_or_else(|| self.default_role());
+        let role_arn: stepwell_asl::Text = request.required("roleArn").into();
         let (key, name, machine) = (self.next_key(), self.random.uuid(), self.random.uuid());
         let machine_arn = self.arn(request.region, "stateMachine", &machine);
         let configuration = Configuration::new(program.definition.clone(), true, role_arn.clone());
@@ -179,7 +176,11 @@ impl StateTest {
             .as_ref()
             .filter(|_| settings.reader.is_some())
             .unwrap_or(&settings.items);
-        settings.judge(self.failed_iterations, Some(Item::all_of(items).len() as u64))
+        // Unlike a real Map Run, `TestState` tolerates everything when no tolerance is set.
+        let limited = settings.tolerated_count.is_some() || settings.tolerated_percentage.is_some();
+        settings
+            .judge(self.failed_iterations, Some(Item::all_of(items).len() as u64))
+            .filter(|_| limited)
     }
 
     /// The response, once the execution has closed.
@@ -207,7 +208,7 @@ impl StateTest {
                 "retryBackoffIntervalSeconds" => inspection.retry_after,
                 "catchIndex" => catcher,
             };
-            let variables = (self.show_variables && output.is_some())
+            let variables = (!inspection.variables.is_empty())
                 .then(|| ("variables", inspection.variables.clone().into()));
             let stages = [("input", self.input.clone())]
                 .into_iter()

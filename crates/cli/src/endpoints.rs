@@ -1,0 +1,79 @@
+//! The options that say where Tasks are forwarded to.
+
+use std::path::PathBuf;
+
+use stepwell_runtime::Endpoints;
+
+use crate::outcome::Error;
+use crate::output;
+
+// Each of these wins over `AWS_ENDPOINT_URL_<SERVICE>`, which wins over `AWS_ENDPOINT_URL`.
+#[derive(Debug, Clone, clap::Args)]
+pub(crate) struct EndpointArgs {
+    /// Send Lambda calls here
+    #[arg(long, value_name = "URL", env = "LAMBDA_ENDPOINT")]
+    lambda_endpoint: Option<String>,
+
+    /// Send DynamoDB calls here
+    #[arg(long, value_name = "URL", env = "DYNAMODB_ENDPOINT")]
+    dynamodb_endpoint: Option<String>,
+
+    /// Send SQS calls here
+    #[arg(long, value_name = "URL", env = "SQS_ENDPOINT")]
+    sqs_endpoint: Option<String>,
+
+    /// Send SNS calls here
+    #[arg(long, value_name = "URL", env = "SNS_ENDPOINT")]
+    sns_endpoint: Option<String>,
+
+    /// Let this folder stand for S3, with a subfolder for each bucket
+    #[arg(long, value_name = "DIR")]
+    s3_folder: Option<PathBuf>,
+
+    // Step Functions Local's other options are accepted, so that its command lines start a server here too.
+    #[arg(long, hide = true, env = "BATCH_ENDPOINT")]
+    batch_endpoint: Option<String>,
+    #[arg(long, hide = true, env = "ECS_ENDPOINT")]
+    ecs_endpoint: Option<String>,
+    #[arg(long, hide = true, env = "GLUE_ENDPOINT")]
+    glue_endpoint: Option<String>,
+    #[arg(long, hide = true, env = "SAGE_MAKER_ENDPOINT")]
+    sagemaker_endpoint: Option<String>,
+    #[arg(long, hide = true, env = "STEP_FUNCTIONS_ENDPOINT")]
+    step_functions_endpoint: Option<String>,
+}
+
+impl EndpointArgs {
+    pub(crate) fn resolve(&self, allow_remote: bool) -> Result<Endpoints, Error> {
+        let unused = [
+            ("Batch", &self.batch_endpoint),
+            ("ECS", &self.ecs_endpoint),
+            ("Glue", &self.glue_endpoint),
+            ("SageMaker", &self.sagemaker_endpoint),
+        ];
+        for (service, _) in unused.iter().filter(|(_, url)| url.is_some()) {
+            output::warning(format_args!(
+                "{service} calls are not forwarded; a Task that makes one must be mocked"
+            ));
+        }
+        if self.step_functions_endpoint.is_some() {
+            output::note(
+                "Tasks that call Step Functions are always served here; its endpoint option has no effect",
+            );
+        }
+        if let Some(folder) = self.s3_folder.as_ref().filter(|folder| !folder.is_dir()) {
+            return Err(Error::new(format!("--s3-folder: {} is not a folder", folder.display())));
+        }
+        let named = [
+            ("lambda", &self.lambda_endpoint),
+            ("dynamodb", &self.dynamodb_endpoint),
+            ("sqs", &self.sqs_endpoint),
+            ("sns", &self.sns_endpoint),
+        ];
+        let named = named
+            .into_iter()
+            .filter_map(|(service, url)| Some((service.to_owned(), url.clone()?)))
+            .collect();
+        Ok(Endpoints { named, s3_folder: self.s3_folder.clone(), allow_remote })
+    }
+}
