@@ -64,7 +64,7 @@ async fn timers_start_and_are_cancelled_and_markers_are_recorded() {
     let cancel = decision!(CancelTimer, cancel_timer_decision_attributes, cancel);
     let marker = RecordMarkerDecisionAttributes::builder().marker_name("m").build().unwrap();
     let marker = decision!(RecordMarker, record_marker_decision_attributes, marker);
-    swf.decide("w", [timer("t", "99"), timer("t", "1"), cancel.clone(), cancel, marker]).await;
+    swf.decide("w", vec![timer("t", "99"), timer("t", "1"), cancel.clone(), cancel, marker]).await;
     assert_eq!(
         swf.story(&run, 4).await,
         "TimerStarted StartTimerFailed TimerCanceled CancelTimerFailed MarkerRecorded DecisionTaskScheduled"
