@@ -47,8 +47,8 @@ pub enum Work {
     },
     /// A Distributed Map's Map Run, or any Map that is being probed.
     Map(Box<MapSettings>),
-    /// A Parallel state that is being probed.
-    Branches,
+    /// A Parallel state that is being probed, with its branches' input.
+    Branches(Value),
 }
 
 /// A Map state's fields, evaluated.

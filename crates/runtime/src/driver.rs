@@ -265,7 +265,9 @@ impl Runtime {
                     log.push('\n');
                 }
                 Output::Progress(progress) => {
-                    drop(core.hooks.observer.as_mut().map(|observer| observer(progress)))
+                    if let Some(observer) = &mut core.hooks.observer {
+                        observer(progress);
+                    }
                 }
             }
         }

@@ -30,6 +30,8 @@ pub struct TaskCall {
     pub token: Option<Text>,
     /// How often the state was invoked before, across retries, loops and Map iterations.
     pub invocation: u32,
+    /// The indices of the Map items that it is called for, outermost first.
+    pub iterations: Vec<u64>,
 }
 
 impl TaskCall {

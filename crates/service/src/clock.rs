@@ -108,6 +108,10 @@ impl Timelines {
         self.timelines.get(&self.key(tree)).map_or(wall, |timeline| timeline.now(wall))
     }
 
+    pub(crate) fn next_deadline(&self, tree: u64) -> Option<Timestamp> {
+        self.timelines.get(&self.key(tree))?.deadlines.first().map(|(at, _)| *at)
+    }
+
     /// Lets a tree's time move on by this much, through each deadline on the way, even while work is out.
     pub(crate) fn advance(&mut self, tree: u64, millis: i64, wall: Timestamp) {
         let key = self.key(tree);

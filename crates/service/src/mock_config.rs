@@ -85,6 +85,17 @@ impl MockConfig {
         }
     }
 
+    /// What a test case gives for one invocation of a state, if it says.
+    pub fn outcome(
+        &self,
+        machine: &str,
+        case: &str,
+        state: &str,
+        invocation: u32,
+    ) -> Option<&Outcome> {
+        self.test_case(machine, case).ok()?.get(state)?.outcome(invocation).ok()
+    }
+
     pub(crate) fn test_case(&self, machine: &str, case: &str) -> Result<&TestCase, String> {
         self.machines.get(machine).and_then(|cases| cases.get(case)).ok_or_else(|| match &self.test_cases(machine)[..] {
             [] => format!("There is no test case '{case}': no mock file has test cases for the machine '{machine}'."),

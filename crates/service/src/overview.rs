@@ -154,8 +154,8 @@ impl Service {
         open.or(summary.stop_time).unwrap_or(wall)
     }
 
-    /// When, on its own clock, an open execution next moves without being told anything.
+    /// When, on its own clock, anything in an open execution's tree next moves without being told anything.
     pub fn deadline_of(&self, summary: &Summary) -> Option<Timestamp> {
-        self.runs.get(&summary.identity.key)?.engine.deadline()
+        self.timelines.next_deadline(self.runs.get(&summary.identity.key)?.ties.tree)
     }
 }

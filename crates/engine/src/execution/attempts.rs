@@ -59,6 +59,21 @@ impl Execution {
         })
     }
 
+    /// The indices of the inline Map iterations that an attempt is in, outermost first.
+    pub fn iterations(&self, id: AttemptId) -> Vec<u64> {
+        let parent = |frame| self.frames.get(&frame)?.parent;
+        let in_map = |frame| {
+            self.frames
+                .get(&frame)
+                .is_some_and(|frame| matches!(self.program[frame.state].kind, StateKind::Map(_)))
+        };
+        let ancestors = std::iter::successors(parent(id.frame), |(frame, _)| parent(*frame));
+        let mut indices: Vec<u64> =
+            ancestors.filter(|(frame, _)| in_map(*frame)).map(|(_, index)| index as u64).collect();
+        indices.reverse();
+        indices
+    }
+
     /// Work has begun, so the task's timeouts start. `worker` names an activity's worker.
     pub fn begin(&mut self, now: Timestamp, id: AttemptId, worker: Option<Text>) {
         self.report(now, id, |execution, frame, task, attempt| {
@@ -101,7 +116,10 @@ impl Execution {
 
     /// The attempt ends at `at` with this outcome, unless it times out first.
     pub fn answer_at(&mut self, at: Timestamp, id: AttemptId, outcome: Outcome) {
-        self.report(self.vitals.now, id, |_, _, _, attempt| attempt.held = Some((at, outcome)));
+        self.report(self.vitals.now, id, |_, _, _, attempt| {
+            // Work that is known to end is taken to send its heartbeats.
+            (attempt.held, attempt.heartbeat_at) = (Some((at, outcome)), None);
+        });
     }
 
     /// The attempt ended.

@@ -99,7 +99,7 @@ impl Execution {
             // `TestState` calls every state the same.
             (
                 "Name",
-                Some(if self.probe.is_some() {
+                Some(if self.tested_retries().is_some() {
                     LONE_STATE_NAME.into()
                 } else {
                     state.name.clone().into()
@@ -114,7 +114,7 @@ impl Execution {
     }
 
     fn retry_count(&self, frame: &Frame) -> u32 {
-        self.probe.as_ref().map_or_else(|| frame.retries.iter().sum(), |probe| probe.0.retries)
+        self.tested_retries().unwrap_or_else(|| frame.retries.iter().sum())
     }
 
     /// Evaluates anything in the frame's surroundings.
@@ -204,7 +204,7 @@ impl Execution {
     }
 
     fn locate(&self, frame: &Frame, cause: &str) -> String {
-        if self.probe.is_some() {
+        if self.tested_retries().is_some() {
             return cause.to_owned();
         }
         let (name, event) = (&self.program[frame.state].name, frame.entry.event);

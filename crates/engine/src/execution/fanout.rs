@@ -27,7 +27,7 @@ impl Execution {
         self.record(frame, EventType::ParallelStateStarted);
         if self.probe.is_some() {
             let id = self.new_attempt_id(frame);
-            self.open_attempt(frame, id, Work::Branches, [None; 2]);
+            self.open_attempt(frame, id, Work::Branches(input), [None; 2]);
             return Ok(Turn::Continues);
         }
         let spawn = |(index, branch): (usize, &Flow)| {
@@ -179,7 +179,7 @@ impl Execution {
                 }
                 // AWS counts the very Task that failed a branch as aborted too.
                 _ if in_task => {
-                    drop(self.record_after(frame.last_event, EventType::TaskStateAborted))
+                    self.record_after(frame.last_event, EventType::TaskStateAborted);
                 }
                 _ => {}
             }

@@ -76,14 +76,31 @@ pub struct Start {
 }
 
 /// Makes an execution run one state only, as `TestState` does.
-#[derive(Debug, Default)]
+#[derive(Debug)]
 pub struct Probe {
     /// Replaces the context object.
     pub context: Option<Value>,
     /// The variables in scope.
     pub variables: Object,
-    /// The retries already used.
-    pub retries: u32,
+    /// What the probe is for.
+    pub purpose: Purpose,
+}
+
+/// Why a state is probed.
+#[derive(Debug, Clone)]
+pub enum Purpose {
+    /// For `TestState`, which stops short of a retry.
+    Test {
+        /// The retries already used.
+        retries: u32,
+    },
+    /// To repeat one visit of a recorded execution, retries and all.
+    Replay {
+        /// The state's input, which need not be the execution's.
+        input: Value,
+        /// The id of the event that entered the state, which causes quote.
+        event: u32,
+    },
 }
 
 /// How an execution closed.
@@ -212,11 +229,19 @@ impl Execution {
         }
     }
 
-    /// Makes a new execution close when its first state exits or would be retried, and keep an [`Inspection`].
+    /// Makes a new execution close when its first state exits, and keep an [`Inspection`].
     /// A probed Map or Parallel state asks the driver for its result instead of running its inner states.
     pub fn probe(&mut self, probe: Probe) {
         if let Some(root) = self.frames.get_mut(&FrameId::ROOT) {
+            // The machine's own timeout is no part of one state.
+            self.vitals.expires = after(
+                self.vitals.now,
+                if self.identity.express { EXPRESS_LIFETIME_SECONDS } else { u32::MAX }.into(),
+            );
             root.variables = probe.variables.clone();
+            if let Purpose::Replay { input, event } = &probe.purpose {
+                (root.data, self.vitals.event_count) = (input.clone(), event.saturating_sub(1));
+            }
         }
         self.probe = Some(Box::new((probe, Inspection::default())));
     }
@@ -344,6 +369,14 @@ impl Execution {
         &mut self.vitals.random
     }
 
+    /// The retries that a `TestState` call says have been used; `None` for any other execution.
+    fn tested_retries(&self) -> Option<u32> {
+        match self.probe.as_ref()?.0.purpose {
+            Purpose::Test { retries } => Some(retries),
+            Purpose::Replay { .. } => None,
+        }
+    }
+
     fn set_time(&mut self, now: Timestamp) {
         self.vitals.now = self.vitals.now.max(now);
     }
@@ -444,7 +477,10 @@ impl Execution {
     fn enforce_history_limit(&mut self, events_before: u32) {
         let succeeded = matches!(self.vitals.ending, Some(Ending::Succeeded(_)));
         let room = if succeeded { MAX_HISTORY_EVENTS } else { MAX_HISTORY_EVENTS - 1 };
-        if self.identity.express || self.vitals.event_count <= room.max(events_before) {
+        if self.identity.express
+            || self.probe.is_some()
+            || self.vitals.event_count <= room.max(events_before)
+        {
             return;
         }
         self.events.retain(|event| event.id < MAX_HISTORY_EVENTS);

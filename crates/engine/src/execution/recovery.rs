@@ -20,7 +20,7 @@ impl Execution {
         let program = Arc::clone(&self.program);
         let state = &program[frame.state];
         if let Some(delay) = self.use_retry(frame, state, &fault) {
-            if self.probe.is_some() {
+            if self.tested_retries().is_some() {
                 return Err(fault);
             }
             self.discard_children(frame);
@@ -29,8 +29,8 @@ impl Execution {
             return Ok(Turn::Continues);
         }
         match state.kind {
-            StateKind::Map(_) => drop(self.record(frame, EventType::MapStateFailed)),
-            StateKind::Parallel(_) => drop(self.record(frame, EventType::ParallelStateFailed)),
+            StateKind::Map(_) => _ = self.record(frame, EventType::MapStateFailed),
+            StateKind::Parallel(_) => _ = self.record(frame, EventType::ParallelStateFailed),
             _ => {}
         }
         let Some(index) = state.catchers.iter().position(|catcher| fault.matches(&catcher.errors))
@@ -48,9 +48,7 @@ impl Execution {
     fn use_retry(&mut self, frame: &mut Frame, state: &State, fault: &Fault) -> Option<u32> {
         let index = state.retriers.iter().position(|retrier| fault.matches(&retrier.errors))?;
         let retrier = &state.retriers[index];
-        frame
-            .retries
-            .resize(state.retriers.len(), self.probe.as_ref().map_or(0, |probe| probe.0.retries));
+        frame.retries.resize(state.retriers.len(), self.tested_retries().unwrap_or(0));
         let used = frame.retries[index];
         let delay = (used < retrier.max_attempts).then(|| {
             let jitter = if retrier.full_jitter { self.vitals.random.next_f64() } else { 1.0 };

@@ -93,6 +93,10 @@ impl Client {
     }
 
     /// Sends a request as it is. Redirects are not followed.
+    #[expect(
+        deprecated,
+        reason = "the other builder can fail, and only one crypto provider is compiled in"
+    )]
     pub(super) async fn send(
         &self,
         request: Request<Bytes>,

@@ -15,8 +15,8 @@ use stepwell_asl::{Pattern, Resource};
 use stepwell_service::{Report, TaskCall};
 
 pub(crate) use self::client::{Client, Reply, Target, encode};
-pub(crate) use self::services::{Api, S3, xml_text};
 use self::services::{DYNAMODB, EVENTS, LAMBDA, SNS, SQS};
+pub(crate) use self::services::{S3, xml_text};
 use crate::invocation::Invocation;
 use crate::{Performer, Runtime, Work, s3};
 

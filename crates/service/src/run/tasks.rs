@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use stepwell_asl::{Object, Pattern, Resource, Timestamp, Value};
+use stepwell_asl::{Object, Pattern, Resource, Timestamp};
 use stepwell_engine::{AttemptId, Call, Failure, Outcome, Work};
 
 use super::{Link, Run};
@@ -14,8 +14,14 @@ impl Run {
         let (input, token) = match &call.work {
             Work::Task { input, token } => (input.clone(), token.clone()),
             Work::Map(settings) => (settings.input.clone(), None),
-            Work::Branches => (Value::Null, None),
+            Work::Branches(input) => (input.clone(), None),
         };
+        let iterations = self
+            .summary
+            .item_index()
+            .into_iter()
+            .chain(self.engine.iterations(call.attempt))
+            .collect();
         let (execution, program) =
             (Arc::clone(&self.summary.identity), Arc::clone(&self.revision.program));
         TaskCall {
@@ -26,6 +32,7 @@ impl Run {
             input,
             token,
             invocation,
+            iterations,
         }
     }
 

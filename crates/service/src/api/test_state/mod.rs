@@ -10,7 +10,7 @@ use stepwell_asl::{
     Object, Pattern, Program, Resource, StateId, StateKind, Value, compile, compile_state,
 };
 use stepwell_engine::{
-    Call, Ending, Execution, Failure, Identity, Item, MapSettings, Outcome, Probe, Work,
+    Call, Ending, Execution, Failure, Identity, Item, MapSettings, Outcome, Probe, Purpose, Work,
 };
 
 use super::Request;
@@ -52,7 +52,9 @@ impl Service {
                 .map(read_variables)
                 .transpose()?
                 .unwrap_or_default(),
-            retries: u32::try_from(count("retrierRetryCount")).unwrap_or(u32::MAX),
+            purpose: Purpose::Test {
+                retries: u32::try_from(count("retrierRetryCount")).unwrap_or(u32::MAX),
+            },
         };
         let input = execution_input(request)?;
         let test = StateTest {

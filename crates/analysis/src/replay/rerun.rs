@@ -1,0 +1,352 @@
+//! Running one recorded visit again, and describing both it and its recording in the same terms.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use stepwell_asl::{Object, Program, Random, StateId, StateKind, Timestamp, Value, object};
+use stepwell_engine::{
+    Call, Effect, Ending, Event, EventType, Execution, Failure, Identity, Item, Outcome, Probe,
+    Purpose, Start, Step, Work,
+};
+
+use crate::history::{Attempt, History, Status, Visit};
+
+/// More than a year, with no unit round, so that every part of a time changes with the circumstances.
+const TIME_SHIFT_MILLIS: i64 = 37_777_777_777;
+
+/// What a visit did, by aspect, in the order in which it did it.
+#[derive(Debug, Default)]
+pub(super) struct Account {
+    pub(super) aspects: Vec<(String, Value)>,
+    positions: HashMap<String, usize>,
+}
+
+impl Account {
+    pub(super) fn get(&self, aspect: &str) -> Option<&Value> {
+        self.positions.get(aspect).map(|position| &self.aspects[*position].1)
+    }
+
+    fn add(&mut self, aspect: &str, value: impl Into<Value>) {
+        self.positions.insert(aspect.to_owned(), self.aspects.len());
+        self.aspects.push((aspect.to_owned(), value.into()));
+    }
+
+    fn add_for_try(&mut self, aspect: &str, number: usize, value: impl Into<Value>) {
+        self.add(
+            &if number == 0 { aspect.to_owned() } else { format!("{aspect} in retry {number}") },
+            value,
+        );
+    }
+
+    fn add_task(&mut self, number: usize, scheduled: &Event) {
+        let resource = match (scheduled.detail("resourceType"), scheduled.detail("resource")) {
+            (Some(service), Some(action)) => {
+                format!("{}:{}", service.to_text(), action.to_text()).into()
+            }
+            (_, arn) => Value::from(arn.cloned()),
+        };
+        self.add_for_try("resource", number, resource);
+        self.add_for_try("parameters", number, scheduled.payload.clone());
+    }
+
+    fn add_exit(&mut self, exited: &Event) {
+        self.add("output", exited.payload.clone());
+        self.add("assigned variables", exited.assigned().cloned().unwrap_or_default());
+    }
+}
+
+pub(super) struct Rerun<'a> {
+    pub(super) program: &'a Arc<Program>,
+    pub(super) history: &'a History,
+    pub(super) visit: &'a Visit,
+    pub(super) state: StateId,
+    /// The variables in scope at each visit of the history, and the position of this one.
+    pub(super) scopes: (&'a [Object], usize),
+}
+
+fn failed(failure: &Failure) -> String {
+    format!("fails with {}", failure.error.as_deref().unwrap_or("an error without a name"))
+}
+
+impl Rerun<'_> {
+    pub(super) fn recorded(&self) -> Account {
+        let (mut account, visit) = (Account::default(), self.visit);
+        for (number, attempt) in visit.attempts.iter().enumerate() {
+            let firsts = attempt.flows.iter().map(|first| &self.history.visits[*first]);
+            match attempt.opened.kind {
+                EventType::MapStateStarted => {
+                    account.add_for_try(
+                        "number of items",
+                        number,
+                        attempt.opened.detail("length").cloned(),
+                    );
+                    for first in firsts {
+                        let index = first.iterations.last().unwrap_or(&0);
+                        account.add_for_try(
+                            &format!("input of item {index}"),
+                            number,
+                            first.input().cloned(),
+                        );
+                    }
+                }
+                EventType::ParallelStateStarted => {
+                    firsts.take(1).for_each(|first| {
+                        account.add_for_try("input of the branches", number, first.input().cloned())
+                    });
+                }
+                _ => account.add_task(number, &attempt.opened),
+            }
+        }
+        let next = visit.next.map(|next| &self.history.visits[next].state);
+        match (&visit.exited, visit.status) {
+            (Some(exited), _) => {
+                // A flow may have been cut short between two states.
+                if next.is_some() || self.flow_ran_to_its_end() {
+                    account.add(
+                        "next step",
+                        next.map_or_else(|| "ends".to_owned(), |next| format!("goes to {next}")),
+                    );
+                }
+                // A Map Run's result is in the history only as this output, so there is nothing to check it against.
+                if !self.is_finished_map_run() {
+                    account.add_exit(exited);
+                }
+            }
+            (None, Status::Failed) => {
+                // The error of a Fail state in a branch is in no event of its own.
+                let failure = visit
+                    .failure
+                    .as_ref()
+                    .filter(|failure| **failure != Failure::default() || visit.attempts.is_empty());
+                failure.inspect(|failure| account.add("next step", failed(failure)));
+                if visit.entered.kind == EventType::FailStateEntered {
+                    failure.inspect(|failure| account.add("cause", failure.cause.clone()));
+                }
+            }
+            (None, _) => return account,
+        }
+        account.add("number of tries", visit.attempts.len());
+        account
+    }
+
+    fn is_finished_map_run(&self) -> bool {
+        self.visit.status == Status::Succeeded
+            && self.visit.attempts.last().is_some_and(|round| round.map_run.is_some())
+    }
+
+    fn flow_ran_to_its_end(&self) -> bool {
+        let Some(parent) = self.visit.parent else {
+            return self
+                .history
+                .closing()
+                .is_some_and(|closing| closing.kind == EventType::ExecutionSucceeded);
+        };
+        let round = self.history.visits[parent]
+            .attempts
+            .iter()
+            .rfind(|round| round.opened.id < self.visit.entered.id);
+        round.is_some_and(|round| matches!(round.outcome, Some((Outcome::Succeeded(_), _))))
+    }
+
+    /// Runs the visit in numbered circumstances: with other names, seed and time. Those of 0 are the recording's own
+    /// as far as it shows them.
+    pub(super) fn replayed(&self, circumstances: u64) -> Account {
+        let shift = |time: Timestamp| {
+            Timestamp::from_millis(time.millis() + TIME_SHIFT_MILLIS * circumstances.cast_signed())
+        };
+        let (mut execution, mut now) =
+            (self.start(circumstances, shift), shift(self.visit.entered.time));
+        let (mut account, mut tries) = (Account::default(), 0);
+        let activity_exists =
+            !self.visit.failure.as_ref().and_then(|failure| failure.cause.as_ref()).is_some_and(
+                |cause| self.visit.attempts.is_empty() && cause.contains("The activity "),
+            );
+        while let Some(deadline) = execution.deadline() {
+            if execution.step(now, &|_| activity_exists) == Step::Idle {
+                now = deadline;
+            }
+            let events = execution.take_events();
+            for event in &events {
+                match event.kind {
+                    EventType::MapStateStarted => account.add_for_try(
+                        "number of items",
+                        tries,
+                        event.detail("length").cloned(),
+                    ),
+                    kind if kind.schedules_task() => account.add_task(tries, event),
+                    kind if kind.exits_state() => account.add_exit(event),
+                    _ => continue,
+                }
+                tries += usize::from(!event.kind.exits_state());
+            }
+            while let Some(effect) = execution.poll_effect() {
+                let Effect::Open(call) = effect else { continue };
+                tries += usize::from(matches!(call.work, Work::Branches(_)));
+                let Some(attempt) = self.visit.attempts.get(tries.saturating_sub(1)) else {
+                    account.add("number of tries", tries);
+                    account
+                        .add("next step", if tries == 1 { "starts its work" } else { "retries" });
+                    return account;
+                };
+                describe_flows(&mut execution, &call, tries.saturating_sub(1), &mut account);
+                if !self.answer(&mut execution, &call, attempt, now, shift) {
+                    return account;
+                }
+            }
+        }
+        execution
+            .take_events()
+            .iter()
+            .filter(|event| event.kind.exits_state())
+            .for_each(|event| account.add_exit(event));
+        let next = execution.inspection().and_then(|inspection| inspection.next);
+        let step = match (
+            execution.ending(),
+            next.or(self.program[self.state].next.filter(|_| self.is_finished_map_run())),
+        ) {
+            (_, Some(next)) => format!("goes to {}", self.program[next].name),
+            (Some(Ending::Failed(failure)), _) if !self.is_finished_map_run() => {
+                account.add("cause", failure.cause.clone());
+                failed(failure)
+            }
+            _ => "ends".to_owned(),
+        };
+        account.add("next step", step);
+        account.add("number of tries", tries);
+        account
+    }
+
+    fn start(&self, circumstances: u64, shift: impl Fn(Timestamp) -> Timestamp) -> Execution {
+        let mut random = Random::from_seed(circumstances);
+        let mut word = || random.uuid().chars().rev().collect::<String>();
+        let (prefix, machine, name) =
+            (format!("arn:{}:states:{}:{}", word(), word(), word()), word(), word());
+        let start_time =
+            self.history.events.first().map_or(self.visit.entered.time, |started| started.time);
+        let identity = Identity {
+            key: random.next_u64(),
+            arn: format!("{prefix}:execution:{machine}:{name}").into(),
+            name: name.into(),
+            machine_arn: format!("{prefix}:stateMachine:{machine}").into(),
+            role_arn: format!("{prefix}:role/{machine}").into(),
+            version_arn: None,
+            alias_arn: None,
+            express: false,
+            start_time: shift(start_time),
+        };
+        let input = self.history.input().cloned().unwrap_or_default();
+        let start = Start {
+            identity: Arc::new(identity),
+            state: self.state,
+            input,
+            random,
+            max_transitions: None,
+            wait_scale: 0.0,
+        };
+        let mut execution = Execution::start(Arc::clone(self.program), start);
+        let purpose = Purpose::Replay {
+            input: self.visit.input().cloned().unwrap_or_default(),
+            event: self.visit.entered.id,
+        };
+        execution.probe(Probe {
+            context: None,
+            variables: self.scopes.0[self.scopes.1].clone(),
+            purpose,
+        });
+        execution
+    }
+
+    /// Gives an attempt its recorded outcome. Returns false if the recording has none.
+    fn answer(
+        &self,
+        execution: &mut Execution,
+        call: &Call,
+        attempt: &Attempt,
+        now: Timestamp,
+        shift: impl Fn(Timestamp) -> Timestamp,
+    ) -> bool {
+        let Some((outcome, time)) = &attempt.outcome else {
+            // An error in one of its inner states may have ended the whole execution at once.
+            let fatal = self.visit.failure.clone().filter(|_| self.visit.status == Status::Failed);
+            return fatal.map(|failure| execution.fail(now, failure)).is_some();
+        };
+        let seconds = |name| attempt.opened.detail(name).and_then(Value::as_i64);
+        let took = (time.millis() - attempt.opened.time.millis()) / 1000;
+        let missed_heartbeat = seconds("heartbeatInSeconds").is_some()
+            && seconds("timeoutInSeconds").is_none_or(|limit| took < limit);
+        match outcome {
+            Outcome::Failed(failure) if *failure == Failure::timeout() && missed_heartbeat => {
+                execution.begin(now, call.attempt, None);
+                execution.submit(now, call.attempt, object! {});
+            }
+            Outcome::Failed(failure) => {
+                let failure = self.inner_failure(attempt).unwrap_or_else(|| failure.clone());
+                execution.answer(shift(*time), call.attempt, Outcome::Failed(failure));
+            }
+            Outcome::Succeeded(result) => {
+                execution.answer(
+                    shift(*time),
+                    call.attempt,
+                    Outcome::Succeeded(self.in_branch_order(attempt, result)),
+                );
+            }
+        }
+        true
+    }
+
+    /// The error of the Fail state that ended a try at a Map or Parallel state, which takes running that state.
+    fn inner_failure(&self, attempt: &Attempt) -> Option<Failure> {
+        let ends = attempt.flows.iter().map(|first| self.history.last_of_flow(*first));
+        let (index, visit) = ends
+            .map(|last| (last, &self.history.visits[last]))
+            .find(|(_, last)| last.status == Status::Failed)?;
+        let inner = Rerun {
+            visit,
+            state: self.program.find(&visit.state)?,
+            scopes: (self.scopes.0, index),
+            ..*self
+        };
+        if let Some(round) = visit.attempts.last() {
+            return inner.inner_failure(round);
+        }
+        let mut execution = inner.start(0, |time| time);
+        execution.step(visit.entered.time, &|_| true);
+        if let Ending::Failed(failure) = execution.ending()? { Some(failure.clone()) } else { None }
+    }
+
+    /// A history has a Parallel state's branches in the order in which they happened to start.
+    fn in_branch_order(&self, attempt: &Attempt, results: &Value) -> Value {
+        let (StateKind::Parallel(branches), Some(outputs)) =
+            (&self.program[self.state].kind, results.as_array())
+        else {
+            return results.clone();
+        };
+        let position = |start| {
+            attempt
+                .flows
+                .iter()
+                .position(|first| self.history.visits[*first].state == self.program[start].name)
+        };
+        branches
+            .iter()
+            .filter_map(|branch| outputs.get(position(branch.start)?).cloned())
+            .collect::<Vec<_>>()
+            .into()
+    }
+}
+
+/// Adds the inputs that a Map or Parallel state gives its flows.
+fn describe_flows(execution: &mut Execution, call: &Call, number: usize, account: &mut Account) {
+    match &call.work {
+        Work::Branches(input) => {
+            account.add_for_try("input of the branches", number, input.clone())
+        }
+        Work::Map(settings) if settings.arn.is_none() => {
+            for (item, index) in Item::all_of(&settings.items).into_iter().zip(0..) {
+                let Some(input) = execution.select_item(call.attempt, index, item) else { return };
+                account.add_for_try(&format!("input of item {index}"), number, input);
+            }
+        }
+        Work::Map(_) | Work::Task { .. } => {}
+    }
+}
