@@ -18,3 +18,21 @@ pub fn printable(text: &str) -> String {
         text.chars().take(MOST_CHARS).map(|letter| if letter.is_control() { ' ' } else { letter });
     shown.chain(text.chars().nth(MOST_CHARS).map(|_| '…')).collect()
 }
+
+/// Users' text as the content of an XML or HTML element, or of an attribute in quotes.
+pub fn escape(text: &str) -> String {
+    text.chars().fold(String::with_capacity(text.len()), |mut escaped, letter| {
+        match letter {
+            '&' => escaped.push_str("&amp;"),
+            '<' => escaped.push_str("&lt;"),
+            '>' => escaped.push_str("&gt;"),
+            '"' => escaped.push_str("&quot;"),
+            '\'' => escaped.push_str("&#39;"),
+            '\n' | '\t' => escaped.push(letter),
+            // XML cannot hold these at all.
+            '\0'..' ' | '\u{fffe}' | '\u{ffff}' => escaped.push(char::REPLACEMENT_CHARACTER),
+            _ => escaped.push(letter),
+        }
+        escaped
+    })
+}

@@ -2,15 +2,18 @@
 
 mod completions;
 mod endpoints;
+mod faults;
 mod functions;
 mod host;
 mod new;
 mod outcome;
 mod output;
 mod reload;
+mod replay;
 mod run;
 mod serve;
 mod source;
+mod test;
 mod validate;
 
 use std::process::ExitCode;
@@ -45,6 +48,9 @@ enum Command {
     Run(run::Args),
     Validate(validate::Args),
     Serve(serve::Args),
+    Test(test::Args),
+    Replay(replay::Args),
+    Faults(faults::Args),
     New(new::Args),
     Completions(completions::Args),
 }
@@ -54,6 +60,9 @@ impl Command {
         match self {
             Self::Run(args) => run::run(&args),
             Self::Serve(args) => serve::run(&args),
+            Self::Test(args) => test::run(&args),
+            Self::Replay(args) => replay::run(&args),
+            Self::Faults(args) => faults::run(&args),
             Self::Validate(args) => validate::run(&args),
             Self::New(args) => new::run(&args),
             Self::Completions(args) => completions::run(&args),

@@ -3,14 +3,14 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use stepwell_asl::Program;
+use stepwell_asl::{Object, Program, Value, object};
 use stepwell_template::{LoadOptions, Machine, Project};
 
 use crate::outcome::Error;
 use crate::output;
 
 // How files are read. (A doc comment here would replace the description of each command.)
-#[derive(Debug, Clone, clap::Args)]
+#[derive(Debug, Clone, Default, clap::Args)]
 pub(crate) struct LoadArgs {
     /// Fill a ${NAME} placeholder or a template parameter
     #[arg(long = "set", value_name = "NAME=VALUE", value_parser = assignment)]
@@ -76,6 +76,33 @@ impl LoadArgs {
 }
 
 impl SourceArgs {
+    /// The keys with which a scenario file in `folder` names the same machine.
+    pub(crate) fn scenario_heading(&self, folder: &Path) -> Result<Value, Error> {
+        let real = |path: &Path| {
+            path.canonicalize().map_err(|error| Error::new(format!("{}: {error}", path.display())))
+        };
+        let (file, folder) = (real(&self.file)?, real(folder)?);
+        let shared = file.iter().zip(&folder).take_while(|(one, other)| one == other).count();
+        let relative: PathBuf = folder
+            .iter()
+            .skip(shared)
+            .map(|_| "..".as_ref())
+            .chain(file.iter().skip(shared))
+            .collect();
+        let values: Object = self
+            .load
+            .substitutions
+            .iter()
+            .map(|(name, value)| (name, value.as_str().into()))
+            .collect();
+        Ok(object! {
+            "definition" => &*relative.to_string_lossy(),
+            "machine" => self.machine.clone(),
+            "set" => Some(values).filter(|values| !values.is_empty()),
+            "express" => self.load.express.then_some(true),
+        })
+    }
+
     /// Reads the file and shows the faults of the template and the chosen machine.
     pub(crate) fn load(&self) -> Result<Loaded, Error> {
         let project = self.load.read(&self.file)?;

@@ -1,4 +1,53 @@
-//! Test workflows offline, from `cargo test`.
+//! Test workflows offline, from `cargo test`: the real definition and the real handlers, in virtual time.
+//!
+//! ```
+//! use stepwell_test::{Mock, Workflow, json};
+//!
+//! # #[tokio::main(flavor = "current_thread")] async fn main() -> Result<(), stepwell_test::Error> {
+//! let workflow = Workflow::parse(
+//!     r#"{"StartAt": "Charge", "States": {"Charge": {
+//!         "Type": "Task", "Resource": "${Charge}", "End": true,
+//!         "Retry": [{"ErrorEquals": ["Busy"], "IntervalSeconds": 60}]}}}"#,
+//! )?
+//! .mock("Charge", Mock::fails("Busy", "try later").times(2).then(Mock::returns("paid")));
+//!
+//! let outcome = workflow.run(json!({"cents": 500})).await?;
+//! outcome.assert_output("paid").assert_attempts("Charge", 3).assert_elapsed_seconds(180);
+//! # Ok(()) }
+//! ```
+//!
+//! Each run has a service of its own, in process, so tests share nothing and need no ports.
 
+mod bindings;
+#[cfg(feature = "sdk")]
+mod client;
+mod coverage;
+mod error;
+mod execution;
+mod expectation;
+mod mock;
+mod outcome;
+pub mod scenario;
 #[cfg(feature = "swf")]
 pub mod swf;
+mod workflow;
+
+pub use coverage::{COVERAGE_VARIABLE, MachineCoverage};
+pub use error::Error;
+pub use execution::{Callback, Execution};
+pub use mock::Mock;
+pub use outcome::Outcome;
+pub use serde_json::{Value, json};
+pub use workflow::{Loader, Workflow};
+
+/// A value in the interpreter's own form.
+fn to_payload(value: &impl serde::Serialize) -> Result<stepwell_asl::Value, Error> {
+    let text = serde_json::to_string(value)
+        .map_err(|error| Error::new(format!("a value is not JSON: {error}")))?;
+    stepwell_asl::Value::parse(&text)
+        .map_err(|error| Error::new(format!("a value cannot be used: {error}")))
+}
+
+fn from_payload(payload: &stepwell_asl::Value) -> Value {
+    serde_json::to_value(payload).unwrap_or_default()
+}

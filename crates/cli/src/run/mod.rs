@@ -6,6 +6,7 @@ mod trace;
 use std::io::IsTerminal;
 use std::path::{Path, PathBuf};
 
+use stepwell_analysis::history::History;
 use stepwell_asl::{Value, object};
 use stepwell_engine::{Ending, Event, Failure};
 
@@ -56,7 +57,7 @@ pub(crate) fn run(args: &Args) -> Result<Status, Error> {
         if failure.is(Failure::SET_UP) {
             return Err(Error::new(failure.cause.as_deref().unwrap_or_default()));
         }
-        trace::explain(&session.loaded, &history(), &failure);
+        trace::explain(&session.loaded, &History::new(history()), &failure);
         output::data(object! { "Error" => failure.error, "Cause" => failure.cause })?;
         Ok(Status::Failure)
     })

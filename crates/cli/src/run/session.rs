@@ -115,6 +115,21 @@ impl Session {
         Ok(Self { runtime, loaded, request, start_time: args.start_time, endpoint, worker })
     }
 
+    /// Stops using the test case. Returns the mock file, the machine's name and the case, if there was one.
+    pub(crate) fn take_test_case(&mut self) -> Option<(MockConfig, String, String)> {
+        let case = self.request.get("stateMachineArn")?.as_str()?.split_once('#')?.1.to_owned();
+        self.request = self
+            .request
+            .as_object()?
+            .with("stateMachineArn", self.loaded.machine.arn.as_str())
+            .into();
+        Some((
+            self.runtime.with(|service, _| service.settings().mocks.clone()),
+            self.loaded.machine.name.clone(),
+            case,
+        ))
+    }
+
     /// Runs the machine once.
     pub(crate) async fn execute(&mut self) -> Result<Arc<Summary>, Error> {
         self.start_time.inspect(|time| self.runtime.set_time(*time));

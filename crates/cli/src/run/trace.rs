@@ -3,6 +3,8 @@
 use std::collections::{HashMap, HashSet};
 
 use clap::builder::styling::{AnsiColor, Style};
+use stepwell_analysis::history::History;
+use stepwell_analysis::text::{duration, printable};
 use stepwell_asl::{Diagnostic, Timestamp, Value};
 use stepwell_engine::{Event, EventType, Failure};
 use stepwell_service::Progress;
@@ -13,7 +15,6 @@ use crate::source::Loaded;
 /// A loop or a large Map would otherwise bury the result.
 const MOST_LINES: usize = 200;
 const MOST_VISITS_SHOWN: usize = 5;
-const MOST_DATA_CHARS: usize = 400;
 
 #[derive(Default)]
 struct Trace {
@@ -79,38 +80,9 @@ impl Trace {
     }
 }
 
-/// Milliseconds in the largest units that suit them.
-pub(crate) fn duration(millis: i64) -> String {
-    match millis / 1000 {
-        ..60 => format!("{}.{:03}s", millis / 1000, millis % 1000),
-        seconds @ ..3600 => format!("{}m{:02}s", seconds / 60, seconds % 60),
-        seconds @ ..86_400 => format!("{}h{:02}m", seconds / 3600, seconds / 60 % 60),
-        seconds => format!("{}d{:02}h", seconds / 86_400, seconds / 3600 % 24),
-    }
-}
-
-/// Users' text, cut short and unable to steer the terminal.
-fn printable(text: &str) -> String {
-    let shown = text
-        .chars()
-        .take(MOST_DATA_CHARS)
-        .map(|letter| if letter.is_control() { ' ' } else { letter });
-    shown.chain(text.chars().nth(MOST_DATA_CHARS).map(|_| '…')).collect()
-}
-
 /// Shows the state that failed, in its file, with the cause and the data that it had.
-pub(super) fn explain(loaded: &Loaded, history: &[Event], failure: &Failure) {
-    let earlier = |event: &&Event| {
-        history.binary_search_by_key(&event.previous, |found| found.id).ok().map(|at| &history[at])
-    };
-    let culprit =
-        std::iter::successors(history.last(), earlier).find(|event| event.state.is_some());
-    let entered = culprit.and_then(|culprit| {
-        let same_state = |event: &&Event| {
-            event.kind.enters_state() && event.state == culprit.state && event.id <= culprit.id
-        };
-        history.iter().rfind(same_state)
-    });
+pub(super) fn explain(loaded: &Loaded, history: &History, failure: &Failure) {
+    let entered = history.culprit().map(|visit| &visit.entered);
     let name = printable(failure.error.as_deref().unwrap_or("an error without a name"));
     match entered
         .and_then(|event| loaded.program.find(event.state.as_ref()?))

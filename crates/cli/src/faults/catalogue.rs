@@ -1,0 +1,121 @@
+//! The ways in which a Task can fail on AWS.
+
+use stepwell_asl::limits::MAX_PAYLOAD_BYTES;
+use stepwell_asl::{Pattern, Program, Resource, State, Task, object};
+use stepwell_engine::{Failure, Outcome};
+use stepwell_service::Binding;
+
+pub(super) struct Fault {
+    pub(super) name: String,
+    pub(super) binding: Binding,
+}
+
+const LAMBDA: &[&str] = &[
+    "Lambda.ServiceException",
+    "Lambda.AWSLambdaException",
+    "Lambda.SdkClientException",
+    "Lambda.TooManyRequestsException",
+    "Sandbox.Timedout",
+];
+
+/// Stands for any error that the workflow does not name.
+const UNFORESEEN: &str = "UnforeseenError";
+
+pub(super) fn faults(program: &Program, state: &State, task: &Task) -> Vec<Fault> {
+    let mut names: Vec<String> = transient_errors(task);
+    let is_lambda = names.first().is_some_and(|name| name == LAMBDA[0]);
+    let around =
+        std::iter::successors(Some(state), |state| state.parent.map(|parent| &program[parent]));
+    let handled = around.flat_map(|state| {
+        state
+            .retriers
+            .iter()
+            .flat_map(|retrier| &retrier.errors)
+            .chain(state.catchers.iter().flat_map(|catcher| &catcher.errors))
+    });
+    for name in handled
+        .filter(|name| !name.starts_with("States."))
+        .map(ToString::to_string)
+        .chain([UNFORESEEN.to_owned()])
+    {
+        if !names.contains(&name) {
+            names.push(name);
+        }
+    }
+    let fails = |name: String| {
+        // Only an error that the function itself raises has JSON as its cause.
+        let cause = if is_lambda && !name.starts_with("Lambda.") {
+            object! { "errorType" => name.as_str(), "errorMessage" => "injected by stepwell faults" }.to_json()
+        } else if name == Failure::TASK_FAILED {
+            object! { "Status" => "FAILED" }.to_json()
+        } else {
+            "injected by stepwell faults".to_owned()
+        };
+        Fault {
+            binding: Binding::Mock(Outcome::Failed(Failure::new(name.as_str(), cause)), 0),
+            name,
+        }
+    };
+    let mut faults: Vec<Fault> = names.into_iter().map(fails).collect();
+    let can_hang =
+        task.resource == Resource::Activity || task.pattern() != Pattern::RequestResponse;
+    if can_hang || task.timeout_seconds.is_some() {
+        faults.push(Fault { name: "no answer".to_owned(), binding: Binding::Silence });
+    }
+    let oversized = Outcome::Succeeded("x".repeat(MAX_PAYLOAD_BYTES).into());
+    faults.push(Fault {
+        name: "a result over 256 KiB".to_owned(),
+        binding: Binding::Mock(oversized, 0),
+    });
+    faults
+}
+
+fn transient_errors(task: &Task) -> Vec<String> {
+    let integration = match &task.resource {
+        Resource::Function | Resource::Unfilled => {
+            return LAMBDA.iter().map(|name| (*name).to_owned()).collect();
+        }
+        Resource::Activity => return Vec::new(),
+        Resource::Integration(integration) => integration,
+    };
+    let known: &[&str] = match (integration.service.as_str(), integration.sdk) {
+        ("lambda", false) => LAMBDA,
+        ("dynamodb", false) => &[
+            "DynamoDB.ProvisionedThroughputExceededException",
+            "DynamoDB.InternalServerErrorException",
+        ],
+        ("dynamodb", true) => &[
+            "DynamoDb.ProvisionedThroughputExceededException",
+            "DynamoDb.InternalServerErrorException",
+        ],
+        ("sqs", false) => &["SQS.SdkClientException", "SQS.AmazonSQSException"],
+        ("sns", false) => {
+            &["SNS.SdkClientException", "SNS.ThrottledException", "SNS.InternalErrorException"]
+        }
+        ("events", false) => &["EventBridge.SdkClientException", "EventBridge.FailedEntry"],
+        ("states", false) => {
+            &["StepFunctions.SdkClientException", "StepFunctions.ExecutionLimitExceededException"]
+        }
+        ("ecs", false) => &["ECS.AmazonECSException", "ECS.ServerException"],
+        ("batch", false) => &["Batch.AWSBatchException", "Batch.ServerException"],
+        ("glue", false) => &["Glue.AWSGlueException", "Glue.ConcurrentRunsExceededException"],
+        ("athena", false) => &["Athena.AmazonAthenaException", "Athena.TooManyRequestsException"],
+        ("bedrock", false) => &["Bedrock.ThrottlingException", "Bedrock.ModelTimeoutException"],
+        ("sagemaker", false) => {
+            &["SageMaker.AmazonSageMakerException", "SageMaker.ResourceLimitExceededException"]
+        }
+        ("apigateway", false) => &["ApiGateway.429", "ApiGateway.503"],
+        ("http", false) => {
+            &["States.Http.Socket", "States.Http.StatusCode.429", "States.Http.StatusCode.503"]
+        }
+        ("s3", true) => &["S3.SdkClientException", "S3.S3Exception"],
+        ("sqs", true) => &["Sqs.SdkClientException", "Sqs.SqsException"],
+        ("sns", true) => &["Sns.SdkClientException", "Sns.ThrottledException"],
+        ("sfn", true) => &["Sfn.SdkClientException", "Sfn.SfnException"],
+        // The spelling of other services' prefixes is not known here; the unforeseen error stands for them.
+        _ => &[],
+    };
+    let job_fails = matches!(integration.pattern, Pattern::Sync | Pattern::SyncJson)
+        .then_some(&Failure::TASK_FAILED);
+    known.iter().chain(job_fails).map(|name| (*name).to_owned()).collect()
+}

@@ -1,0 +1,93 @@
+//! `stepwell replay`: does a definition repeat a recorded execution?
+
+use std::path::{Path, PathBuf};
+
+use stepwell_analysis::history::History;
+use stepwell_analysis::replay::replay;
+use stepwell_analysis::text::printable;
+use stepwell_asl::Diagnostic;
+use stepwell_template::Source;
+use stepwell_test::scenario::{self, Suite};
+
+use crate::outcome::{Error, Status};
+use crate::source::SourceArgs;
+use crate::{host, output};
+
+/// Check that a definition repeats a recorded execution
+#[derive(Debug, clap::Args)]
+#[command(after_help = "\
+Examples:
+  aws stepfunctions get-execution-history --execution-arn ARN > incident.json
+  stepwell replay order.asl.json --history incident.json
+  stepwell replay order.asl.json --history incident.json --save tests/incident.scenarios.yaml")]
+pub(crate) struct Args {
+    #[command(flatten)]
+    source: SourceArgs,
+
+    /// The output of `aws stepfunctions get-execution-history`
+    #[arg(long, value_name = "F")]
+    history: PathBuf,
+
+    /// Also write the recorded run as a new scenario file
+    #[arg(long, value_name = "OUT")]
+    save: Option<PathBuf>,
+}
+
+pub(crate) fn read_history(path: &Path) -> Result<History, Error> {
+    History::from_json(&host::json(&Source::read(path)?)?)
+        .map_err(|error| Error::new(format!("{}: {error}", path.display())))
+}
+
+pub(crate) fn run(args: &Args) -> Result<Status, Error> {
+    let (loaded, history) = (args.source.load()?, read_history(&args.history)?);
+    let divergence = replay(&loaded.program, &history)
+        .map_err(|error| Error::new(format!("{}: {error}", args.history.display())))?;
+    if let Some(path) = &args.save {
+        save(args, &history, path)?;
+    }
+    let Some(divergence) = divergence else {
+        output::data(format_args!(
+            "the definition repeats the recorded run ({})",
+            output::count(history.visits.len(), "state")
+        ))?;
+        return Ok(Status::Success);
+    };
+    let place =
+        format!("'{}' (entered at event {})", printable(&divergence.state), divergence.event);
+    if let Some(state) = loaded.program.find(&divergence.state) {
+        let span = loaded.program[state].span.clone();
+        output::diagnostic(
+            &loaded.machine.source,
+            &Diagnostic::error("DIVERGED", "this state does not repeat the recording", span),
+        );
+    }
+    output::data(format_args!("first difference, in {place}: {divergence}"))?;
+    Ok(Status::Failure)
+}
+
+fn save(args: &Args, history: &History, path: &Path) -> Result<(), Error> {
+    if path.exists() {
+        return Err(Error::new(format!("{} already exists", path.display()))
+            .hint("name a new file with --save"));
+    }
+    let heading = args
+        .source
+        .scenario_heading(path.parent().filter(|folder| *folder != "").unwrap_or(Path::new(".")))?;
+    let name = args.history.file_stem().unwrap_or_default().to_string_lossy();
+    let passes_with = |output| {
+        output::file(path, scenario::from_history(&heading, &name, history, output))?;
+        let suite = Suite::load(path).map_err(Error::rendered)?;
+        host::block_on(async { Ok(suite.scenarios[0].run(&suite.workflow).await == Ok(Ok(()))) })
+    };
+    let recorded = history.closing().and_then(|closing| closing.payload.as_ref());
+    // An output that holds times or random values can never be matched, so the scenario then goes without it.
+    if !passes_with(recorded)? && !passes_with(None)? {
+        passes_with(recorded)?;
+        output::warning("the saved scenario does not pass on this definition");
+    }
+    output::note(format_args!(
+        "wrote {}; it holds the execution's data, so read it before you commit it",
+        path.display()
+    ));
+    Ok(())
+}

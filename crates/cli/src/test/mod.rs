@@ -1,0 +1,134 @@
+//! `stepwell test`: scenario files.
+
+mod coverage;
+mod discover;
+mod junit;
+
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
+
+use clap::builder::styling::AnsiColor;
+use stepwell_analysis::text::printable;
+use stepwell_test::MachineCoverage;
+use stepwell_test::scenario::{self, Suite};
+
+use crate::outcome::{Error, Status};
+use crate::source::{LoadArgs, SourceArgs};
+use crate::{host, output};
+
+/// Run scenario files: inputs, mocks and expectations in YAML
+#[derive(Debug, clap::Args)]
+#[command(after_help = "\
+Examples:
+  stepwell test
+  stepwell test tests/ --filter refund --junit results.xml
+  stepwell test --min-coverage 100 --lcov lcov.info
+  stepwell test --starter order.asl.json > order.scenarios.yaml")]
+pub(crate) struct Args {
+    /// Scenario files, or folders to search for *.scenarios.yaml [default: the current folder]
+    paths: Vec<PathBuf>,
+
+    /// Run only the scenarios whose names contain this text
+    #[arg(long, value_name = "TEXT")]
+    filter: Option<String>,
+
+    /// Write the results as JUnit XML
+    #[arg(long, value_name = "OUT")]
+    junit: Option<PathBuf>,
+
+    #[command(flatten)]
+    coverage: coverage::CoverageArgs,
+
+    /// Instead of testing, print a first scenario file for this definition or template
+    #[arg(long, value_name = "FILE", conflicts_with = "paths", help_heading = "Writing scenarios")]
+    starter: Option<PathBuf>,
+
+    /// Which of the template's machines the starter is for
+    #[arg(long, value_name = "ID", requires = "starter", help_heading = "Writing scenarios")]
+    machine: Option<String>,
+
+    /// Instead of testing, print the JSON Schema of scenario files
+    #[arg(long, exclusive = true, help_heading = "Writing scenarios")]
+    schema: bool,
+}
+
+/// How one scenario went.
+struct Verdict {
+    name: String,
+    took: Duration,
+    /// The unmet expectations, or what kept it from running.
+    result: Result<Result<(), String>, String>,
+}
+
+pub(crate) fn run(args: &Args) -> Result<Status, Error> {
+    if args.schema {
+        return output::data(scenario::SCHEMA.trim_end()).map(|()| Status::Success);
+    }
+    if let Some(file) = &args.starter {
+        let source = SourceArgs {
+            file: file.clone(),
+            machine: args.machine.clone(),
+            load: LoadArgs::default(),
+        };
+        let starter =
+            scenario::starter(&source.scenario_heading(Path::new("."))?, &source.load()?.program);
+        return output::data(starter.trim_end()).map(|()| Status::Success);
+    }
+    let load = |path: PathBuf| Ok((Suite::load(&path).map_err(Error::rendered)?, path));
+    let suites =
+        discover::files(&args.paths)?.into_iter().map(load).collect::<Result<Vec<_>, Error>>()?;
+    let results = host::block_on(async {
+        let mut results = Vec::new();
+        for (suite, path) in &suites {
+            results.push((path.as_path(), run_suite(suite, path, args.filter.as_deref()).await));
+        }
+        Ok(results)
+    })?;
+    let verdicts = || results.iter().flat_map(|(_, verdicts)| verdicts);
+    if verdicts().next().is_none() {
+        return Err(Error::new(format!(
+            "no scenario's name contains '{}'",
+            args.filter.as_deref().unwrap_or_default()
+        )));
+    }
+    if let Some(path) = &args.junit {
+        output::file(path, junit::report(&results))?;
+    }
+    let machines: Vec<MachineCoverage> =
+        suites.iter().flat_map(|(suite, _)| suite.workflow.coverage()).collect();
+    let covered = args.coverage.report(machines)?;
+    let passed = verdicts().filter(|verdict| verdict.result == Ok(Ok(()))).count();
+    let failed = verdicts().count() - passed;
+    output::data(format_args!("{passed} passed, {failed} failed"))?;
+    match verdicts().filter(|verdict| verdict.result.is_err()).count() {
+        0 => Ok(if failed == 0 { covered } else { Status::Failure }),
+        broken => {
+            Err(Error::new(format!("{} could not be run", output::count(broken, "scenario"))))
+        }
+    }
+}
+
+async fn run_suite(suite: &Suite, path: &Path, filter: Option<&str>) -> Vec<Verdict> {
+    let (green, red) = (AnsiColor::Green.on_default(), AnsiColor::Red.on_default().bold());
+    let (mut verdicts, mut lines) = (Vec::new(), vec![path.display().to_string()]);
+    for scenario in suite
+        .scenarios
+        .iter()
+        .filter(|scenario| filter.is_none_or(|text| scenario.name().contains(text)))
+    {
+        let start = Instant::now();
+        let result = scenario.run(&suite.workflow).await.map_err(|error| error.to_string());
+        let name = printable(scenario.name());
+        lines.push(match &result {
+            Ok(Ok(())) => format!("  {green}ok{green:#}    {name}"),
+            Ok(Err(why)) | Err(why) => {
+                format!("  {red}FAIL{red:#}  {name}\n        {}", why.replace('\n', "\n        "))
+            }
+        });
+        verdicts.push(Verdict { name: scenario.name().to_owned(), took: start.elapsed(), result });
+    }
+    if !verdicts.is_empty() {
+        output::note(lines.join("\n"));
+    }
+    verdicts
+}

@@ -1,0 +1,192 @@
+//! Which mock or handler performs each Task.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use stepwell_asl::{Pattern, Program, Resource, StateKind, Value, nearest, object};
+use stepwell_engine::{Failure, Outcome};
+use stepwell_runtime::invocation::Invocation;
+use stepwell_runtime::{Performer, Runtime, Work};
+use stepwell_service::{Binder, Binding, Report, TaskCall};
+use stepwell_task::{Context, Handler};
+use stepwell_template::Project;
+
+use crate::{Error, Mock};
+
+#[derive(Debug, Clone)]
+pub(crate) enum Stand {
+    Mock(Mock),
+    Handler(Handler),
+}
+
+/// Mocks and handlers, each under the name of a state or of a resource.
+#[derive(Debug, Clone)]
+pub(crate) struct Bindings {
+    project: Arc<Project>,
+    by_name: HashMap<String, Stand>,
+}
+
+impl Bindings {
+    pub(crate) fn new(project: Arc<Project>) -> Self {
+        Self { project, by_name: HashMap::new() }
+    }
+
+    pub(crate) fn set(&mut self, name: &str, stand: Stand) {
+        self.by_name.insert(name.to_owned(), stand);
+    }
+
+    /// Refuses a name that nothing in the project answers to.
+    pub(crate) fn check(&self) -> Result<(), Error> {
+        let programs =
+            || self.project.machines.iter().filter_map(|machine| machine.program.as_deref());
+        let functions = self
+            .project
+            .functions
+            .iter()
+            .flat_map(|function| [function.id.as_str(), &function.name]);
+        let activities = self
+            .project
+            .activities
+            .iter()
+            .flat_map(|activity| [activity.id.as_str(), &activity.name]);
+        let known =
+            || programs().flat_map(names_in).chain(functions.clone()).chain(activities.clone());
+        let Some(unknown) =
+            self.by_name.keys().filter(|name| !known().any(|known| known == *name)).min()
+        else {
+            return Ok(());
+        };
+        let hint = nearest(unknown, known())
+            .map(|near| format!("; did you mean '{near}'?"))
+            .unwrap_or_default();
+        Err(Error::new(format!(
+            "'{unknown}' is not a Task state, a function, an activity or a Resource{hint}"
+        )))
+    }
+
+    /// A state's own binding comes before its resource's.
+    fn find(&self, call: &TaskCall) -> Option<(&String, &Stand)> {
+        self.by_name.get_key_value(call.state().name.as_str()).or_else(|| {
+            let task = call.task()?;
+            let function = Invocation::of(call).map(|invocation| invocation.function);
+            let name = function.as_deref().unwrap_or_else(|| last_part(&task.arn));
+            let function_id = function
+                .as_ref()
+                .and_then(|name| self.project.function(name))
+                .map(|function| &function.id);
+            let activity_id = self
+                .project
+                .activities
+                .iter()
+                .find(|activity| task.arn == *activity.arn)
+                .map(|activity| &activity.id);
+            let names = [
+                Some(bare(name)),
+                function_id.or(activity_id).map(String::as_str),
+                Some(&task.arn),
+            ];
+            names.into_iter().flatten().find_map(|name| self.by_name.get_key_value(name))
+        })
+    }
+}
+
+/// The names under which a definition's Tasks can be bound.
+fn names_in(program: &Program) -> impl Iterator<Item = &str> {
+    program.states().flat_map(|(_, state)| {
+        let names = match &state.kind {
+            StateKind::Task(task) => {
+                let literal =
+                    state.arguments.as_ref().and_then(|arguments| match arguments.as_members() {
+                        Some(members) => {
+                            members.iter().find(|(name, _)| *name == "FunctionName")?.1.as_literal()
+                        }
+                        None => arguments.as_literal()?.get("FunctionName"),
+                    });
+                let function = literal.and_then(Value::as_str).unwrap_or(&task.arn);
+                vec![state.name.as_str(), &task.arn, bare(last_part(function))]
+            }
+            StateKind::Map(map) if map.distributed.is_some() => vec![state.name.as_str()],
+            _ => Vec::new(),
+        };
+        names.into_iter()
+    })
+}
+
+/// The name in a function's or an activity's ARN.
+fn last_part(arn: &str) -> &str {
+    let named = arn.split_once(":function:").or_else(|| arn.split_once(":activity:"));
+    named.and_then(|(_, rest)| rest.split(':').next()).unwrap_or(arn)
+}
+
+/// An unfilled `${NAME}` answers to its name.
+fn bare(name: &str) -> &str {
+    name.strip_prefix("${").and_then(|name| name.strip_suffix('}')).unwrap_or(name)
+}
+
+/// The bindings of one service, with the count of each mock's uses.
+pub(crate) struct Dispatcher {
+    pub(crate) bindings: Arc<Bindings>,
+    pub(crate) uses: HashMap<(String, Option<Vec<u64>>), u64>,
+    /// Whether the test itself may answer activities and callbacks that nothing is bound to.
+    pub(crate) holds_tokens: bool,
+}
+
+impl Binder for Dispatcher {
+    fn bind(&mut self, call: &TaskCall) -> Binding {
+        match (self.bindings.find(call), call.task()) {
+            (Some((name, Stand::Mock(mock))), _) => {
+                let uses = self.uses.entry((name.clone(), mock.lane(call).cloned())).or_default();
+                *uses += 1;
+                mock.respond(call, *uses - 1)
+            }
+            (Some((_, Stand::Handler(_))), Some(_)) => Binding::Driver,
+            (Some(_), None) => {
+                Binding::Refused("a Map state can be mocked, but cannot have a handler".to_owned())
+            }
+            (None, Some(task)) => match &task.resource {
+                Resource::Integration(to) if ["states", "sfn"].contains(&to.service.as_str()) => {
+                    Binding::Default
+                }
+                Resource::Activity if self.holds_tokens => Binding::Token,
+                _ if task.pattern() == Pattern::Callback => Binding::Token,
+                _ => Binding::Default,
+            },
+            (None, None) => Binding::Default,
+        }
+    }
+}
+
+impl Performer for Bindings {
+    fn perform(&self, call: &TaskCall, runtime: &Runtime) -> Option<Work> {
+        let (_, Stand::Handler(handler)) = self.find(call)? else { return None };
+        let (invocation, runtime, id) = (Invocation::of(call), runtime.clone(), call.id);
+        let context = Context::new().on_heartbeat(move |_| {
+            runtime.with(|service, wall| service.report(id, Report::Heartbeat, wall))
+        });
+        let work = handler.call(
+            invocation
+                .as_ref()
+                .map_or_else(|| call.input.to_json(), |lambda| lambda.payload.clone()),
+            context,
+        );
+        Some(Box::pin(async move {
+            match (work.await, invocation) {
+                (Ok(output), Some(lambda)) => lambda.returned(&output, "in-process"),
+                (Err(_), Some(lambda)) if lambda.asynchronous => lambda.returned("", "in-process"),
+                (Err(error), Some(lambda)) => lambda.raised(
+                    &object! { "errorType" => error.name(), "errorMessage" => error.cause() }
+                        .to_json(),
+                ),
+                (Ok(output), None) => Value::parse(&output).map_or_else(
+                    |error| failed(stepwell_task::names::INVALID_OUTPUT, &error.to_string()),
+                    Report::Response,
+                ),
+                (Err(error), None) => failed(error.name(), error.cause()),
+            }
+        }))
+    }
+}
+
+fn failed(error: &str, cause: &str) -> Report {
+    Report::Ended(Outcome::Failed(Failure::new(error, cause)))
+}

@@ -1,0 +1,191 @@
+//! The checks that library tests and scenario files share, and how a failed one reads.
+
+use std::fmt::Write;
+use std::time::Duration;
+
+use stepwell_analysis::difference::{differences, show};
+use stepwell_analysis::history::{Status, Visit};
+use stepwell_analysis::text::{duration, printable};
+use stepwell_asl::{Value, nearest};
+use stepwell_engine::Ending;
+
+use crate::Outcome;
+
+const MOST_DIFFERENCES: usize = 10;
+const MOST_VISITS: usize = 40;
+
+#[derive(Debug, Clone)]
+pub(crate) enum Expectation {
+    Success,
+    /// It fails, with whatever error.
+    Failure,
+    Output(Value),
+    Error(String),
+    Cause(String),
+    Path(Vec<String>),
+    Visits(String, usize),
+    Attempts(String, usize),
+    TaskInput(String, Value),
+    Variable(String, Value),
+    Elapsed(Duration),
+}
+
+impl Expectation {
+    pub(crate) fn check(&self, outcome: &Outcome) -> Result<(), String> {
+        if let Self::Visits(state, _) | Self::Attempts(state, _) | Self::TaskInput(state, _) = self
+        {
+            // Otherwise a misspelt name would satisfy a count of 0.
+            outcome.program.find(state).ok_or_else(|| {
+                let near =
+                    nearest(state, outcome.program.states().map(|(_, state)| state.name.as_str()));
+                format!(
+                    "there is no state '{state}'{}",
+                    near.map(|near| format!("; did you mean '{near}'?")).unwrap_or_default()
+                )
+            })?;
+        }
+        let require = |holds: bool, wish: &str| {
+            if holds {
+                Ok(())
+            } else {
+                Err(format!("expected {wish}, but {}", outcome.ending_in_words()))
+            }
+        };
+        match (self, &outcome.ending) {
+            (Self::Output(expected), Some(Ending::Succeeded(output))) => {
+                same("the output", expected, Some(output))
+            }
+            (Self::Success | Self::Output(_), ending) => {
+                require(matches!(ending, Some(Ending::Succeeded(_))), "success")
+            }
+            (Self::Failure, ending) => {
+                require(!matches!(ending, None | Some(Ending::Succeeded(_))), "a failure")
+            }
+            (Self::Error(name), _) => {
+                require(outcome.error() == Some(name), &format!("the error {name}"))
+            }
+            (Self::Cause(text), _) => require(
+                outcome.cause().is_some_and(|cause| cause.contains(text)),
+                &format!("a cause with {text:?}"),
+            ),
+            (Self::Path(expected), _) if outcome.path() == *expected => Ok(()),
+            (Self::Path(expected), _) => Err(format!(
+                "the path differs\n  expected: {}\n    actual: {}",
+                expected.join(" → "),
+                printable(&outcome.path().join(" → "))
+            )),
+            (Self::Visits(state, count), _) => same(
+                &format!("the number of visits to '{state}'"),
+                &(*count).into(),
+                Some(&outcome.visits(state).into()),
+            ),
+            (Self::Attempts(state, count), _) => same(
+                &format!("the number of tries at '{state}'"),
+                &(*count).into(),
+                Some(&outcome.attempts(state).into()),
+            ),
+            (Self::TaskInput(state, expected), _) => same(
+                &format!("the input that '{state}' received"),
+                expected,
+                outcome.received(state).last(),
+            ),
+            (Self::Variable(name, expected), _) => {
+                same(&format!("the variable ${name}"), expected, outcome.variables().get(name))
+            }
+            (Self::Elapsed(expected), _) => same(
+                "the elapsed seconds",
+                &expected.as_secs_f64().into(),
+                Some(&outcome.elapsed().as_secs_f64().into()),
+            ),
+        }
+    }
+}
+
+fn same(what: &str, expected: &Value, actual: Option<&Value>) -> Result<(), String> {
+    let Some(actual) = actual else {
+        return Err(format!("{what} does not exist; expected {}", show(Some(expected))));
+    };
+    let found = differences(expected, actual);
+    let mut complaint = format!("{what} is not as expected");
+    for difference in found.iter().take(MOST_DIFFERENCES) {
+        if !difference.place.is_root() {
+            let _ = write!(complaint, "\n  at {}", difference.place);
+        }
+        let _ = write!(
+            complaint,
+            "\n  - expected: {}\n  +   actual: {}",
+            show(difference.expected.as_ref()),
+            show(difference.actual.as_ref())
+        );
+    }
+    if found.len() > MOST_DIFFERENCES {
+        let _ = write!(complaint, "\n  and at {} more places", found.len() - MOST_DIFFERENCES);
+    }
+    if found.is_empty() { Ok(()) } else { Err(complaint) }
+}
+
+impl Outcome {
+    fn ending_in_words(&self) -> String {
+        match &self.ending {
+            None => "it is still running".to_owned(),
+            Some(Ending::Succeeded(output)) => format!("it succeeded with {}", show(Some(output))),
+            Some(Ending::TimedOut) => "it ran out of time (States.Timeout)".to_owned(),
+            Some(_) => {
+                let cause =
+                    self.cause().map(|cause| format!(": {}", printable(cause))).unwrap_or_default();
+                format!(
+                    "it failed with {}{cause}",
+                    self.error().unwrap_or("an error without a name")
+                )
+            }
+        }
+    }
+
+    /// The path taken, a line for each visit. Of a long one, the end tells most.
+    pub(crate) fn story(&self) -> String {
+        let visits = &self.history.visits;
+        let start = self.history.events.first().map_or(0, |event| event.time.millis());
+        let skipped = visits.len().saturating_sub(MOST_VISITS);
+        let mut story = if skipped == 0 {
+            "path taken:".to_owned()
+        } else {
+            format!("path taken, after {skipped} earlier states:")
+        };
+        for visit in &visits[skipped..] {
+            let depth =
+                std::iter::successors(visit.parent, |parent| visits[*parent].parent).count();
+            let time = duration(visit.entered.time.millis() - start);
+            let _ = write!(
+                story,
+                "\n{time:>10}  {}{}{}",
+                "  ".repeat(depth),
+                printable(&visit.state),
+                remarks(visit)
+            );
+        }
+        story
+    }
+}
+
+fn remarks(visit: &Visit) -> String {
+    let error = || {
+        printable(
+            visit
+                .failure
+                .as_ref()
+                .and_then(|failure| failure.error.as_deref())
+                .unwrap_or("an error"),
+        )
+    };
+    let item = visit.iterations.last().map(|index| format!("item {index}"));
+    let tries = (visit.attempts.len() > 1).then(|| format!("{} tries", visit.attempts.len()));
+    let status = match visit.status {
+        Status::Succeeded => None,
+        Status::Running => Some("running".to_owned()),
+        Status::Aborted => Some("aborted".to_owned()),
+        Status::Caught => Some(format!("caught {}", error())),
+        Status::Failed => Some(format!("failed with {}", error())),
+    };
+    let remarks: Vec<String> = [item, tries, status].into_iter().flatten().collect();
+    if remarks.is_empty() { String::new() } else { format!("  ({})", remarks.join(", ")) }
+}

@@ -1,0 +1,77 @@
+//! Scenario files: the same tests as YAML, for `stepwell test` or for a Rust test that adds real handlers.
+
+mod read;
+mod write;
+
+use std::path::Path;
+
+use stepwell_template::Source;
+
+pub use self::write::{from_history, starter};
+use crate::expectation::Expectation;
+use crate::{Error, Execution, Mock, Workflow};
+
+/// How the names of scenario files end.
+pub const FILE_ENDINGS: [&str; 2] = [".scenarios.yaml", ".scenarios.yml"];
+
+/// A JSON Schema of scenario files, for editors.
+pub const SCHEMA: &str = include_str!("schema.json");
+
+/// The scenarios of one file.
+#[derive(Debug, Clone)]
+pub struct Suite {
+    /// The machine that they run, with the mocks that they share.
+    pub workflow: Workflow,
+    /// The scenarios, in the order written.
+    pub scenarios: Vec<Scenario>,
+}
+
+/// One run and what is expected of it.
+#[derive(Debug, Clone)]
+pub struct Scenario {
+    name: String,
+    input: stepwell_asl::Value,
+    seed: Option<u64>,
+    start_time: Option<String>,
+    mocks: Vec<(String, Mock)>,
+    expectations: Vec<Expectation>,
+}
+
+impl Suite {
+    /// Reads a scenario file, and loads the definition that it names.
+    pub fn load(path: impl AsRef<Path>) -> Result<Self, Error> {
+        read::suite(&Source::read(path.as_ref()).map_err(Error::new)?)
+    }
+}
+
+impl Scenario {
+    /// Its name.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// Runs it on `workflow`, normally its suite's. The inner error tells which expectations were not met.
+    pub async fn run(&self, workflow: &Workflow) -> Result<Result<(), String>, Error> {
+        let mut workflow = self
+            .mocks
+            .iter()
+            .fold(workflow.clone(), |workflow, (target, mock)| workflow.mock(target, mock.clone()));
+        if let Some(seed) = self.seed {
+            workflow = workflow.seed(seed);
+        }
+        if let Some(time) = &self.start_time {
+            workflow = workflow.start_time(time);
+        }
+        let outcome = Execution::start(&workflow, &self.input).await?.finish().await?;
+        let complaints: Vec<String> = self
+            .expectations
+            .iter()
+            .filter_map(|expectation| expectation.check(&outcome).err())
+            .collect();
+        Ok(if complaints.is_empty() {
+            Ok(())
+        } else {
+            Err(format!("{}\n{}", complaints.join("\n"), outcome.story()))
+        })
+    }
+}

@@ -1,0 +1,200 @@
+//! A machine, loaded and bound, from which any number of executions start.
+
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use serde::Serialize;
+use stepwell_asl::{Program, Text, Timestamp};
+use stepwell_runtime::{Hooks, Runtime};
+use stepwell_service::{Clock, Deployment, MemoryStore, Settings};
+use stepwell_task::{Handler, IntoHandler};
+use stepwell_template::{LoadOptions, Machine, Project, Source};
+
+use crate::bindings::{Bindings, Dispatcher, Stand};
+use crate::coverage::Tracker;
+use crate::{Error, Execution, MachineCoverage, Mock, Outcome};
+
+/// 2030-01-01T00:00:00Z. Executions start at a fixed time, so that a test gives the same result on any day.
+const DEFAULT_START: Timestamp = Timestamp::from_millis(1_893_456_000_000);
+
+/// Loads a [`Workflow`] with options. See [`Workflow::from_file`].
+#[derive(Debug, Clone)]
+#[must_use]
+pub struct Loader {
+    path: PathBuf,
+    machine: Option<String>,
+    options: LoadOptions,
+}
+
+impl Loader {
+    /// Picks one of a template's machines, by logical id or name.
+    pub fn machine(mut self, id: &str) -> Self {
+        self.machine = Some(id.to_owned());
+        self
+    }
+
+    /// Fills a `${NAME}` placeholder or a template parameter.
+    pub fn set(mut self, name: &str, value: &str) -> Self {
+        self.options.substitutions.insert(name.to_owned(), value.to_owned());
+        self
+    }
+
+    /// Runs the machine as Express, whatever the file says.
+    pub fn express(mut self) -> Self {
+        self.options.express = true;
+        self
+    }
+
+    /// Reads and validates the file.
+    pub fn load(self) -> Result<Workflow, Error> {
+        Workflow::of(
+            Project::load(&self.path, &self.options).map_err(Error::new)?,
+            self.machine.as_deref(),
+        )
+    }
+}
+
+/// A state machine and whatever performs its Tasks. Clones are cheap, and share only their coverage.
+#[derive(Debug, Clone)]
+#[must_use]
+pub struct Workflow {
+    project: Arc<Project>,
+    pub(crate) machine: Arc<Machine>,
+    pub(crate) program: Arc<Program>,
+    bindings: Arc<Bindings>,
+    seed: u64,
+    pub(crate) start_time: Result<Timestamp, Error>,
+    tracker: Arc<Tracker>,
+}
+
+impl Workflow {
+    /// Loads a definition, or a template with one machine. A relative path starts at the working folder, which
+    /// under `cargo test` is that of the package.
+    pub fn load(path: impl AsRef<Path>) -> Result<Self, Error> {
+        Self::from_file(path).load()
+    }
+
+    /// Like [`load`](Self::load), with options.
+    pub fn from_file(path: impl AsRef<Path>) -> Loader {
+        Loader { path: path.as_ref().to_owned(), machine: None, options: LoadOptions::default() }
+    }
+
+    /// Reads a definition from JSON or YAML text.
+    pub fn parse(definition: &str) -> Result<Self, Error> {
+        let source = Source { path: "workflow".into(), text: definition.to_owned() };
+        Self::of(Project::from_source(source, &LoadOptions::default()), None)
+    }
+
+    fn of(project: Project, wanted: Option<&str>) -> Result<Self, Error> {
+        let machine = Arc::new(project.machine(wanted).map_err(Error::new)?.clone());
+        let Some(program) = machine.program.clone() else {
+            let errors = project.all_diagnostics().filter(|(_, diagnostic)| diagnostic.is_error());
+            return Err(Error::new(
+                errors
+                    .map(|(source, error)| source.render(error, false))
+                    .collect::<Vec<_>>()
+                    .join("\n\n"),
+            ));
+        };
+        let project = Arc::new(project);
+        let (bindings, tracker) =
+            (Arc::new(Bindings::new(Arc::clone(&project))), Arc::new(Tracker::new(&project)));
+        Ok(Self {
+            project,
+            machine,
+            program,
+            bindings,
+            seed: 0,
+            start_time: Ok(DEFAULT_START),
+            tracker,
+        })
+    }
+
+    /// Mocks a Task state by its name; or every Task that calls a function or an activity, by its logical id, its
+    /// name or its placeholder; or every Task with this `Resource`. A state's own binding comes first.
+    pub fn mock(mut self, target: &str, mock: Mock) -> Self {
+        Arc::make_mut(&mut self.bindings).set(target, Stand::Mock(mock));
+        self
+    }
+
+    /// Has a real handler perform the Tasks that `target` names, as for [`mock`](Self::mock). For a Lambda task it
+    /// gets the event and gives the result that it would on Lambda.
+    pub fn handler<Signature>(
+        mut self,
+        target: &str,
+        handler: impl IntoHandler<Signature>,
+    ) -> Self {
+        Arc::make_mut(&mut self.bindings).set(target, Stand::Handler(Handler::new(handler)));
+        self
+    }
+
+    /// Changes the source of names, tokens, jitter and random values. The default is 0.
+    pub fn seed(mut self, seed: u64) -> Self {
+        self.seed = seed;
+        self
+    }
+
+    /// Changes the time at which executions start. The default is `2030-01-01T00:00:00Z`.
+    pub fn start_time(mut self, time: &str) -> Self {
+        self.start_time = Timestamp::parse(time)
+            .ok_or_else(|| Error::new(format!("'{time}' is not a time like {DEFAULT_START}")));
+        self
+    }
+
+    /// The machine's ARN.
+    pub fn arn(&self) -> &str {
+        &self.machine.arn
+    }
+
+    /// Runs one execution to its end. An execution that fails is an [`Outcome`] too.
+    pub async fn run(&self, input: impl Serialize) -> Result<Outcome, Error> {
+        self.start(input).await?.finish().await
+    }
+
+    /// Starts an execution, for a test that answers its callbacks or moves its clock.
+    pub async fn start(&self, input: impl Serialize) -> Result<Execution, Error> {
+        Execution::start(self, &crate::to_payload(&input)?).await
+    }
+
+    /// What the executions of this workflow and its clones have exercised, for each machine in its file.
+    pub fn coverage(&self) -> Vec<MachineCoverage> {
+        self.tracker.snapshot()
+    }
+
+    /// A service that has every machine and activity of the file.
+    pub(crate) fn serve(&self, clock: Clock) -> Result<Runtime, Error> {
+        self.bindings.check()?;
+        let (bindings, tracker) = (Arc::clone(&self.bindings), Arc::clone(&self.tracker));
+        let hooks = Hooks {
+            performers: vec![bindings.clone()],
+            binder: Some(Box::new(Dispatcher {
+                bindings,
+                uses: HashMap::new(),
+                holds_tokens: clock == Clock::Manual,
+            })),
+            observer: Some(Box::new(move |progress| tracker.record(&progress))),
+            ..Hooks::default()
+        };
+        let settings =
+            Settings { clock, seed: self.seed, closed_world: true, ..Settings::default() };
+        let runtime = Runtime::start(settings, Box::new(MemoryStore::default()), hooks)
+            .map_err(Error::new)?;
+        let deployed: Result<Vec<Text>, _> = runtime.with(|service, wall| {
+            self.project
+                .activities
+                .iter()
+                .for_each(|activity| service.deploy_activity(&activity.arn, wall));
+            let deployments = self.project.machines.iter().filter_map(|machine| {
+                Some(Deployment {
+                    name: machine.name.clone(),
+                    program: machine.program.clone()?,
+                    express: machine.express,
+                    logging: None,
+                })
+            });
+            deployments.map(|deployment| service.deploy(deployment, wall)).collect()
+        });
+        deployed.map(|_| runtime).map_err(Error::new)
+    }
+}
