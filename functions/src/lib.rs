@@ -7,3 +7,7 @@ pub mod hello_world;
 pub mod order;
 
 pub use hello::{Greeting, hello};
+
+#[cfg(doctest)]
+#[doc = include_str!("../../docs/tutorial.md")]
+struct Tutorial;

@@ -18,7 +18,7 @@ async fn a_blank_name_fails_as_the_catcher_expects() {
 #[test]
 fn the_template_and_its_definition_are_valid() {
     let project = Project::load("template.yaml", &LoadOptions::default()).unwrap();
-    let faults = project.all_diagnostics();
-    let report: String = faults.map(|(file, fault)| file.render(fault, false)).collect();
-    assert!(project.is_valid(), "{report}");
+    for (file, fault) in project.all_diagnostics() {
+        assert!(!fault.is_error(), "{}", file.render(fault, false));
+    }
 }
