@@ -40,6 +40,10 @@ fn find(
     }
     let written = machine.any_property(&["DefinitionString", "Definition"]);
     if let Some((written, text)) = written.zip(resolver.text_of(written)) {
+        if text.starts_with("${") {
+            // All of it is unknown offline, as a warning has said.
+            return None;
+        }
         let mut compiled = stepwell_asl::compile(&text, &options);
         embedded::relocate(&mut compiled.diagnostics, &text, &template.text, &written.span);
         return Some((template, compiled));

@@ -180,6 +180,7 @@ fn definitions_elsewhere_are_found_or_named() {
         ("DefinitionUri: ASSET.k", true, true),
         ("DefinitionS3Location: {Bucket: b, Key: k}", true, true),
         (include, true, true),
+        ("DefinitionString: !ImportValue flow", true, false),
         ("Name: bare", false, false),
     ] {
         let template = with_properties(&format!("      {property}"));

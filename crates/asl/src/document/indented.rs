@@ -1,7 +1,7 @@
 //! YAML text with the indentation that the standard asks for and AWS's tools do not.
 //!
 //! CloudFormation and SAM ignore indentation inside brackets and quotes, so real templates close
-//! pasted JSON at any column. Leading spaces mean nothing there, and adding them changes no value.
+//! pasted JSON at any column, and they take a comment right after one. Further spaces mean nothing there, and adding them changes no value.
 
 use saphyr_parser::ScanError;
 
@@ -40,6 +40,7 @@ impl Indented {
         let starts = match error.info() {
             "invalid indentation" | "invalid indentation in flow construct" => vec![at],
             "invalid indentation in quoted scalar" => quoted_lines(&letters, at),
+            "comments must be separated from other tokens by whitespace" => vec![at],
             _ => return false,
         };
         let depth = |line: &str| line.len() - line.trim_start_matches([' ', '-']).len();
@@ -81,7 +82,7 @@ mod tests {
 
     #[test]
     fn brackets_and_quotes_may_continue_at_any_column() {
-        let source = "a:\n  b: {\n\"é\": [\nx,\n1]\n  }\n  c: 'it''s\nhere'\n  d: last\n";
+        let source = "a:\n  b: {\n\"é\": [\nx,\n1]\n  }#c\n  c: 'it''s\nhere'\n  d: last\n";
         let root = read(source).unwrap();
         let expected = r#"{"a":{"b":{"é":["x",1]},"c":"it's here","d":"last"}}"#;
         assert_eq!(root.to_value().to_json(), expected);

@@ -3,7 +3,10 @@
 use stepwell_asl::document::{Node, substitute};
 
 use super::functions::list_node;
-use super::{Resolver, Span, did_you_mean, plain_text, text_node};
+use super::{Resolver, Resource, Span, did_you_mean, plain_text, text_node};
+
+/// CloudFormation's limit on a logical id.
+const MAX_ID_BYTES: usize = 255;
 
 const STACK_NAME: &str = "local";
 
@@ -72,26 +75,12 @@ impl Resolver<'_> {
 
     /// Whether a transform may add a resource called `id`.
     fn may_generate(&self, id: &str) -> bool {
-        const SAM_SUFFIXES: [&str; 10] = [
-            "Role",
-            "Alias",
-            "Version",
-            "Url",
-            "Permission",
-            "Stage",
-            "Deployment",
-            "Queue",
-            "Topic",
-            "Policy",
-        ];
         let transforms = self.root.get("Transform");
         let transforms = transforms.map(|it| it.as_items().unwrap_or(std::slice::from_ref(it)));
-        let is_sam_made = id.starts_with("Serverless")
-            || self
-                .resources
-                .keys()
-                .filter_map(|owner| id.strip_prefix(owner))
-                .any(|rest| SAM_SUFFIXES.iter().any(|suffix| rest.contains(suffix)));
+        // SAM names what it adds after the resource that it is for.
+        let mut owners =
+            (1..id.len().min(MAX_ID_BYTES)).filter_map(|end| self.resource(id.get(..end)?));
+        let is_sam_made = id.starts_with("Serverless") || owners.any(Resource::is_serverless);
         self.resources.keys().any(|key| key.starts_with("Fn::"))
             || transforms.unwrap_or_default().iter().any(|transform| {
                 is_sam_made || !plain_text(transform).starts_with("AWS::Serverless")
