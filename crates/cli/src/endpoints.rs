@@ -10,9 +10,9 @@ use crate::output;
 // Each of these wins over `AWS_ENDPOINT_URL_<SERVICE>`, which wins over `AWS_ENDPOINT_URL`.
 #[derive(Debug, Clone, clap::Args)]
 pub(crate) struct EndpointArgs {
-    /// Send Lambda calls here
+    /// Send Lambda calls here, instead of running a template's functions
     #[arg(long, value_name = "URL", env = "LAMBDA_ENDPOINT")]
-    lambda_endpoint: Option<String>,
+    pub(crate) lambda_endpoint: Option<String>,
 
     /// Send DynamoDB calls here
     #[arg(long, value_name = "URL", env = "DYNAMODB_ENDPOINT")]

@@ -56,7 +56,10 @@ impl HostArgs {
         machines: &[Machine],
         options: &LoadOptions,
     ) -> Result<(), Error> {
-        host.bind(self.functions.bindings(Some(project), options));
+        let mut bindings = self.functions.bindings(Some(project), options);
+        bindings
+            .retain(|(_, command)| command.is_some() || self.endpoints.lambda_endpoint.is_none());
+        host.bind(bindings);
         let machines = if self.mock_config.is_some() { &[] } else { machines };
         let built = host.build(|function| machines.iter().any(|it| functions::names(it, function)));
         Ok(built.await?)
