@@ -103,9 +103,11 @@ pub(crate) fn read<'a>(resolver: &mut Resolver<'a>, function: Resource<'a>) -> F
 
 fn code(folder: PathBuf, metadata: Option<&Node>) -> Code {
     let is_rust = text_at(metadata, &["BuildMethod"]).as_deref() == Some("rust-cargolambda");
-    if is_rust || folder.join("Cargo.toml").is_file() {
+    // What `sam build` writes keeps the `BuildMethod`, but holds only the result.
+    let is_built = folder.join("bootstrap").is_file();
+    if folder.join("Cargo.toml").is_file() || (is_rust && !is_built) {
         Code::Cargo { folder, binary: text_at(metadata, &["BuildProperties", "Binary"]) }
-    } else if folder.join("bootstrap").is_file() {
+    } else if is_built {
         Code::Bootstrap(folder.join("bootstrap"))
     } else {
         Code::Elsewhere

@@ -208,6 +208,9 @@ Resources:
     assert_eq!(pay.timeout, Duration::from_secs(9));
     assert!(matches!(&pay.code, Code::Cargo { binary: Some(binary), .. } if binary == "pay"));
     assert_eq!(project.activities, []);
+
+    let built = load_with(&[("template.yaml", template), ("bootstrap", "")], &[]);
+    assert!(matches!(built.functions[0].code, Code::Bootstrap(_)));
 }
 
 #[test]
