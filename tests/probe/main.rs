@@ -24,7 +24,7 @@ fn main() -> io::Result<()> {
             ("flood", _) => answer = "1".repeat(6_300_000),
             ("raise", name) => (route, answer) = ("error", format!(r#"{{"errorType":"{name}"}}"#)),
             ("read", name) => answer = format!("{:?}", env::var(name).unwrap_or_default()),
-            ("greet", _) => answer = r#""first edition""#.to_owned(),
+            ("greet", _) => answer = format!("{:?}", "first edition"),
             _ => {}
         }
         // A flood is refused part-way through.

@@ -38,9 +38,10 @@ impl Indented {
         let letters: Vec<char> = self.text.chars().collect();
         let at = error.marker().index().min(letters.len());
         let starts = match error.info() {
-            "invalid indentation" | "invalid indentation in flow construct" => vec![at],
+            "invalid indentation"
+            | "invalid indentation in flow construct"
+            | "comments must be separated from other tokens by whitespace" => vec![at],
             "invalid indentation in quoted scalar" => quoted_lines(&letters, at),
-            "comments must be separated from other tokens by whitespace" => vec![at],
             _ => return false,
         };
         let depth = |line: &str| line.len() - line.trim_start_matches([' ', '-']).len();

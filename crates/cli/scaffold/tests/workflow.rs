@@ -1,24 +1,32 @@
-//! Tests that need no AWS account.
+//! The real template, definition and handlers, offline and in virtual time.
 
-use handlers::{Visitor, greet, shout};
-use stepwell_template::{LoadOptions, Project};
+use stepwell_test::{Error, Mock, Workflow, json};
 
-#[tokio::test]
-async fn a_visitor_is_greeted_loudly() {
-    let greeting = greet(Visitor { name: "Ada".into() }).await.unwrap();
-    assert_eq!(shout(greeting).await.unwrap(), "HELLO, ADA!");
+fn workflow() -> Result<Workflow, Error> {
+    Ok(Workflow::load("template.yaml")?
+        .handler("Greet", handlers::greet)
+        .handler("Shout", handlers::shout))
 }
 
 #[tokio::test]
-async fn a_blank_name_fails_as_the_catcher_expects() {
-    let error = greet(Visitor { name: " ".into() }).await.unwrap_err();
-    assert_eq!(error.name(), "Nameless");
+async fn a_visitor_is_greeted_loudly() -> Result<(), Error> {
+    let outcome = workflow()?.run(json!({"name": "Ada"})).await?;
+    outcome.assert_output("HELLO, ADA!");
+    Ok(())
 }
 
-#[test]
-fn the_template_and_its_definition_are_valid() {
-    let project = Project::load("template.yaml", &LoadOptions::default()).unwrap();
-    for (file, fault) in project.all_diagnostics() {
-        assert!(!fault.is_error(), "{}", file.render(fault, false));
-    }
+#[tokio::test]
+async fn a_blank_name_is_caught() -> Result<(), Error> {
+    let outcome = workflow()?.run(json!({"name": " "})).await?;
+    outcome.assert_path(["Greet", "Greet a stranger", "Shout"]);
+    Ok(())
+}
+
+#[tokio::test]
+async fn a_busy_lambda_is_retried() -> Result<(), Error> {
+    let busy = Mock::fails("Lambda.TooManyRequestsException", "busy");
+    let workflow = workflow()?.mock("Greet", busy.then(Mock::returns("hi")));
+    let outcome = workflow.run(json!({})).await?;
+    outcome.assert_attempts("Greet", 2).assert_output("HI");
+    Ok(())
 }
