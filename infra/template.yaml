@@ -69,6 +69,8 @@ Resources:
             - Effect: Allow
               Action:
                 - logs:CreateLogDelivery
+                - logs:CreateLogStream
+                - logs:PutLogEvents
                 - logs:GetLogDelivery
                 - logs:UpdateLogDelivery
                 - logs:DeleteLogDelivery

@@ -64,6 +64,8 @@ resource "aws_iam_role_policy" "deliver_logs" {
       Effect = "Allow"
       Action = [
         "logs:CreateLogDelivery",
+        "logs:CreateLogStream",
+        "logs:PutLogEvents",
         "logs:GetLogDelivery",
         "logs:UpdateLogDelivery",
         "logs:DeleteLogDelivery",

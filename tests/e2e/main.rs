@@ -3,6 +3,7 @@
 
 #![allow(clippy::unwrap_used, reason = "a failed unwrap in a test helper fails the test")]
 
+mod analysis;
 #[cfg(unix)]
 mod functions;
 mod harness;

@@ -1,7 +1,11 @@
 //! What can be read off definitions and histories, without I/O.
 
+pub mod cost;
 pub mod coverage;
 pub mod difference;
 pub mod history;
+pub mod lint;
+pub mod policy;
 pub mod replay;
 pub mod text;
+mod written;

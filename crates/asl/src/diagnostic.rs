@@ -68,6 +68,17 @@ pub struct Diagnostic {
 }
 
 impl Diagnostic {
+    /// The codes of the warnings that compiling a definition can give.
+    pub const WARNING_CODES: &[&str] = &[
+        code::DUPLICATE_KEY,
+        code::NO_DOLLAR,
+        code::NO_PATH,
+        code::NO_TASK_TOKEN,
+        code::NOT_AN_EXPRESSION,
+        code::PASS_RESULT_IS_STATIC,
+        code::UNFILLED_PLACEHOLDER,
+    ];
+
     /// An error located at `/`, without a hint.
     pub fn error(code: &'static str, message: impl Into<String>, span: Range<usize>) -> Self {
         Self {

@@ -1,6 +1,7 @@
 //! The `stepwell` command. Data goes to stdout and everything else to stderr.
 
 mod completions;
+mod cost;
 mod endpoints;
 mod faults;
 mod functions;
@@ -8,6 +9,7 @@ mod host;
 mod new;
 mod outcome;
 mod output;
+mod policy;
 mod reload;
 mod replay;
 mod run;
@@ -51,6 +53,8 @@ enum Command {
     Test(test::Args),
     Replay(replay::Args),
     Faults(faults::Args),
+    Policy(policy::Args),
+    Cost(cost::Args),
     New(new::Args),
     Completions(completions::Args),
 }
@@ -64,6 +68,8 @@ impl Command {
             Self::Replay(args) => replay::run(&args),
             Self::Faults(args) => faults::run(&args),
             Self::Validate(args) => validate::run(&args),
+            Self::Policy(args) => policy::run(&args),
+            Self::Cost(args) => cost::run(&args),
             Self::New(args) => new::run(&args),
             Self::Completions(args) => completions::run(&args),
         }

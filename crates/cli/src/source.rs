@@ -19,6 +19,10 @@ pub(crate) struct LoadArgs {
     /// Treat the machine as Express
     #[arg(long)]
     pub(crate) express: bool,
+
+    /// The region and the account in ARNs, if not the local ones.
+    #[arg(skip)]
+    pub(crate) home: Option<(String, String)>,
 }
 
 // One machine of one file.
@@ -52,10 +56,13 @@ pub(crate) fn assignment(text: &str) -> Result<(String, String), &'static str> {
 
 impl LoadArgs {
     pub(crate) fn options(&self) -> LoadOptions {
+        let local = LoadOptions::default();
+        let (region, account) = self.home.clone().unwrap_or((local.region, local.account));
         LoadOptions {
             substitutions: self.substitutions.iter().cloned().collect(),
             express: self.express,
-            ..LoadOptions::default()
+            region,
+            account,
         }
     }
 

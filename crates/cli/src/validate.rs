@@ -2,7 +2,9 @@
 
 use std::path::{Path, PathBuf};
 
+use clap::builder::PossibleValuesParser;
 use serde_json::json;
+use stepwell_analysis::lint;
 use stepwell_asl::Diagnostic;
 use stepwell_template::{LoadError, Project, Source};
 
@@ -13,6 +15,7 @@ use crate::source::LoadArgs;
 const EXAMPLES: &str = "\
 Examples:
   stepwell validate order.asl.json template.yaml
+  stepwell validate --deny-warnings --allow LAMBDA_WITHOUT_RETRY template.yaml
   stepwell validate --format json cdk.out/*.template.json
 
 Exits 1 if AWS would refuse a file or it does not parse. Warnings alone exit 0.";
@@ -32,6 +35,14 @@ pub(crate) struct Args {
     #[command(flatten)]
     load: LoadArgs,
 
+    /// Switch off a warning by its code. Repeat it, or list codes with commas
+    #[arg(long, value_name = "CODE", value_delimiter = ',', ignore_case = true, value_parser = warning_codes())]
+    allow: Vec<String>,
+
+    /// Exit 1 if any warning remains
+    #[arg(long)]
+    deny_warnings: bool,
+
     /// How to report
     #[arg(long, value_enum, default_value_t = Format::Text)]
     format: Format,
@@ -45,12 +56,17 @@ enum Format {
     Json,
 }
 
+fn warning_codes() -> PossibleValuesParser {
+    PossibleValuesParser::new(lint::CODES.iter().chain(Diagnostic::WARNING_CODES).copied())
+}
+
 pub(crate) fn run(args: &Args) -> Result<Status, Error> {
     let (mut is_valid, mut unchecked, mut entries) = (true, 0, Vec::new());
     for file in &args.files {
         match load(file, args) {
             Ok(project) => {
                 is_valid &= project.is_valid();
+                is_valid &= !args.deny_warnings || project.all_diagnostics().next().is_none();
                 match args.format {
                     Format::Text => show(&project),
                     Format::Json => entries.extend(project.all_diagnostics().map(entry)),
@@ -82,6 +98,15 @@ fn load(file: &Path, args: &Args) -> Result<Project, Error> {
     };
     if let Some(wanted) = &args.machine {
         project.machines = vec![project.machine(Some(wanted))?.clone()];
+    }
+    let is_wanted = |found: &Diagnostic| {
+        found.is_error() || !args.allow.iter().any(|code| code.eq_ignore_ascii_case(found.code))
+    };
+    for machine in &mut project.machines {
+        if let Some(program) = &machine.program {
+            machine.diagnostics.extend(lint::warnings(program, &machine.source.text));
+        }
+        machine.diagnostics.retain(is_wanted);
     }
     Ok(project)
 }

@@ -113,6 +113,11 @@ impl Expression {
         names
     }
 
+    /// The names in a JSONata expression that is only `$variable.a.b`, the variable's first.
+    pub fn as_query_path(&self) -> Option<&[Text]> {
+        if let Form::Query(query) = &self.form { query.plain_path() } else { None }
+    }
+
     fn for_each_leaf<'a>(&'a self, visit: &mut impl FnMut(&'a Self)) {
         match &self.form {
             Form::Array(items) => items.iter().for_each(|item| item.for_each_leaf(visit)),

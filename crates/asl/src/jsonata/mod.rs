@@ -57,6 +57,10 @@ impl Query {
         &self.source
     }
 
+    pub(crate) fn plain_path(&self) -> Option<&[Text]> {
+        self.plain_path.as_deref()
+    }
+
     /// The workflow variables that it reads.
     pub(crate) fn variables(&self) -> impl Iterator<Item = &str> {
         self.inputs.variables()

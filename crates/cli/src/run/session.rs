@@ -23,7 +23,7 @@ const PATIENCE: std::time::Duration = std::time::Duration::from_secs(3);
 #[derive(Debug, clap::Args)]
 pub(crate) struct SessionArgs {
     #[command(flatten)]
-    source: SourceArgs,
+    pub(crate) source: SourceArgs,
 
     /// The execution's input: JSON, @FILE, or - for stdin
     #[arg(long, value_name = "JSON", default_value = "{}", allow_negative_numbers = true)]

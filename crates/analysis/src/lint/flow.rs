@@ -1,0 +1,254 @@
+//! Follows the shapes of data and variables through a definition, to find reads that cannot succeed.
+
+use std::collections::{BTreeSet, VecDeque};
+
+use stepwell_asl::{
+    Choice, Language, Map, Pattern, Program, Resource, ResultPath, State, StateId, StateKind, Task,
+    Value, Wait,
+};
+
+use super::reader::{Miss, Reader};
+use super::shape::Shape;
+use crate::written::{Written, list};
+
+/// After this many changes nothing is assumed of a state's input, so that loops which build up data end.
+const MOST_REVISIONS: usize = 24;
+
+const INVOKE_RESPONSE: &[&str] = &[
+    "DurableExecutionArn",
+    "ExecutedVersion",
+    "FunctionError",
+    "LogResult",
+    "Payload",
+    "SdkHttpMetadata",
+    "SdkResponseMetadata",
+    "StatusCode",
+];
+
+/// A transition's source, and the catcher that makes it, if one does.
+pub(super) type Route = (StateId, Option<usize>);
+
+/// A read that fails whenever `state` is reached: by `route`, or at all.
+#[derive(Debug)]
+pub(super) struct Finding {
+    pub(super) state: StateId,
+    pub(super) route: Option<Route>,
+    pub(super) miss: Miss,
+}
+
+/// What is known on entering a state.
+#[derive(Debug, Clone, Default, PartialEq)]
+struct Facts {
+    data: Shape,
+    variables: Shape,
+}
+
+pub(super) fn findings(program: &Program, written: &Written) -> Vec<Finding> {
+    // A transition to a placeholder could lead anywhere.
+    if program.states().any(|(id, _)| written.json(id).is_null()) {
+        return Vec::new();
+    }
+    let (mut by_route, mut by_any) = (Vec::new(), Vec::new());
+    for ((id, _), facts) in program.states().zip(settle(program, written)) {
+        let Some(facts) = facts else { continue };
+        let visit = Visit::of(program, written, id, &facts);
+        by_any.extend(visit.reader.misses.into_iter().map(|miss| Finding {
+            state: id,
+            route: None,
+            miss,
+        }));
+        for (state, catcher, facts) in visit.exits {
+            let misses = Visit::of(program, written, state, &facts).reader.misses;
+            let inevitable = misses.into_iter().filter(|miss| miss.inevitable);
+            by_route.extend(inevitable.map(|miss| Finding {
+                state,
+                route: Some((id, catcher)),
+                miss,
+            }));
+        }
+    }
+    // A catcher is the most telling explanation, and a route is needless when every route fails.
+    let (mut all, by_next): (Vec<_>, Vec<_>) =
+        by_route.into_iter().partition(|finding| matches!(finding.route, Some((_, Some(_)))));
+    all.extend(by_any.into_iter().chain(by_next));
+    let mut seen = BTreeSet::new();
+    all.retain(|finding| seen.insert((finding.state, finding.miss.read.clone())));
+    all
+}
+
+/// For each state that can be reached, facts that hold on every route to it.
+fn settle(program: &Program, written: &Written) -> Vec<Option<Facts>> {
+    let mut known = vec![None; program.state_count()];
+    let mut revisions = vec![0; program.state_count()];
+    let start = Facts { data: Shape::default(), variables: Shape::empty() };
+    let mut arrivals = VecDeque::from([(program.top.start, start)]);
+    while let Some((id, arriving)) = arrivals.pop_front() {
+        let before: &mut Option<Facts> = &mut known[id.index()];
+        let facts = match before {
+            None => arriving,
+            Some(_) if revisions[id.index()] >= MOST_REVISIONS => Facts::default(),
+            Some(Facts { data, variables }) => Facts {
+                data: data.or(&arriving.data),
+                variables: variables.or(&arriving.variables),
+            },
+        };
+        if before.as_ref() != Some(&facts) {
+            revisions[id.index()] += 1;
+            let exits = Visit::of(program, written, id, before.insert(facts)).exits;
+            arrivals.extend(exits.into_iter().map(|(next, _, facts)| (next, facts)));
+        }
+    }
+    known
+}
+
+/// One state's data flow, applied to shapes.
+struct Visit<'a> {
+    state: &'a State,
+    raw: Shape,
+    reader: Reader,
+    exits: Vec<(StateId, Option<usize>, Facts)>,
+}
+
+impl<'a> Visit<'a> {
+    fn of(program: &'a Program, written: &Written, id: StateId, facts: &Facts) -> Self {
+        let states =
+            Shape::default().overlaid(&Shape::object([("input".into(), facts.data.clone())]));
+        let reader = Reader {
+            variables: facts.variables.clone(),
+            states,
+            conditional: false,
+            misses: Vec::new(),
+        };
+        let mut visit =
+            Self { state: &program[id], raw: facts.data.clone(), reader, exits: Vec::new() };
+        visit.perform(written.json(id));
+        visit.catch();
+        visit
+    }
+
+    fn perform(&mut self, json: &Value) {
+        let state = self.state;
+        if let StateKind::Pass(Some(result)) = &state.kind {
+            let result = self.reader.evaluate(result, &Shape::default());
+            return self.conclude(&result);
+        }
+        let input = self.reader.filter(state.input_path.as_ref(), &self.raw);
+        let arguments = self.reader.filter(state.arguments.as_ref(), &input);
+        match &state.kind {
+            StateKind::Pass(_) => self.conclude(&arguments),
+            StateKind::Task(task) => self.conclude(&result_of(task)),
+            StateKind::Choice(choice) => self.choose(choice, list(json, "Choices"), &input),
+            StateKind::Wait(Wait::Seconds(field) | Wait::Until(field)) => {
+                self.reader.evaluate(field, &input);
+                self.pass_through(&input, state.next);
+            }
+            StateKind::Parallel(branches) => {
+                branches.iter().for_each(|branch| self.enter(branch.start, arguments.clone()));
+                self.conclude(&Shape::array(Shape::default()));
+            }
+            StateKind::Map(map) => self.map(map, &input),
+            StateKind::Succeed => self.pass_through(&input, None),
+            StateKind::Fail(fail) => {
+                self.reader.filter(fail.error.as_ref(), &input);
+                self.reader.filter(fail.cause.as_ref(), &input);
+            }
+        }
+    }
+
+    fn enter(&mut self, start: StateId, data: Shape) {
+        self.exits.push((start, None, Facts { data, variables: self.reader.variables.clone() }));
+    }
+
+    fn map(&mut self, map: &Map, input: &Shape) {
+        let distributed = map.distributed.as_ref();
+        let source = if distributed.is_some_and(|map| map.reader.is_some()) {
+            &Shape::default()
+        } else {
+            input
+        };
+        let items = self.reader.filter(map.items.as_ref(), source);
+        // There may be no items.
+        self.reader.conditional = true;
+        let selected =
+            map.item_selector.as_ref().map(|selector| self.reader.evaluate(selector, source));
+        self.reader.conditional = false;
+        let item = selected.or_else(|| items.items().filter(|_| items.names().next().is_none()));
+        let is_batched = distributed.is_some_and(|map| map.batcher.is_some());
+        self.enter(map.processor.start, item.filter(|_| !is_batched).unwrap_or_default());
+        self.conclude(&if distributed.is_some() {
+            Shape::default()
+        } else {
+            Shape::array(Shape::default())
+        });
+    }
+
+    fn choose(&mut self, choice: &Choice, rules: &[Value], input: &Shape) {
+        let mut is_guarded = false;
+        for (rule, json) in choice.rules.iter().zip(rules) {
+            is_guarded |= json.to_json().contains("\"IsPresent\"");
+            for operand in rule.condition.expressions().into_iter().filter(|_| !is_guarded) {
+                self.reader.evaluate(operand, input);
+                self.reader.conditional = true;
+            }
+            self.reader.conditional = true;
+            let variables = self.reader.assign(rule.assign.as_ref(), input);
+            let data =
+                self.reader.filter(rule.output.as_ref().or(self.state.output_path.as_ref()), input);
+            self.exits.push((rule.next, None, Facts { data, variables }));
+        }
+        self.pass_through(input, choice.default.as_ref().map(|(next, _)| *next));
+    }
+
+    fn pass_through(&mut self, input: &Shape, next: Option<StateId>) {
+        let state = self.state;
+        let variables = self.reader.assign(state.assign.as_ref(), input);
+        let data = self.reader.filter(state.output.as_ref().or(state.output_path.as_ref()), input);
+        self.exits.extend(next.map(|next| (next, None, Facts { data, variables })));
+    }
+
+    fn conclude(&mut self, result: &Shape) {
+        let state = self.state;
+        if state.language == Language::Jsonata {
+            self.reader.states =
+                self.reader.states.overlaid(&Shape::object([("result".into(), result.clone())]));
+            return self.pass_through(result, state.next);
+        }
+        let selected = self.reader.filter(state.result_selector.as_ref(), result);
+        let variables = self.reader.assign(state.assign.as_ref(), &selected);
+        let merged = self.place(&state.result_path, selected);
+        let data = self.reader.filter(state.output_path.as_ref(), &merged);
+        self.exits.extend(state.next.map(|next| (next, None, Facts { data, variables })));
+    }
+
+    fn catch(&mut self) {
+        let error = Shape::with_fields(&["Cause", "Error"]);
+        self.reader.states =
+            self.reader.states.overlaid(&Shape::object([("errorOutput".into(), error.clone())]));
+        self.reader.conditional = true;
+        for (index, catcher) in self.state.catchers.iter().enumerate() {
+            let variables = self.reader.assign(catcher.assign.as_ref(), &error);
+            let placed = self.place(&catcher.result_path, error.clone());
+            let data = self.reader.filter(catcher.output.as_ref(), &placed);
+            self.exits.push((catcher.next, Some(index), Facts { data, variables }));
+        }
+    }
+
+    fn place(&self, path: &ResultPath, result: Shape) -> Shape {
+        match path.segments() {
+            Some(segments) => self.raw.placing(segments, result),
+            None if path.apply(&Value::Null, Value::Null).is_ok() => self.raw.clone(),
+            // It is an unfilled placeholder.
+            None => Shape::default(),
+        }
+    }
+}
+
+fn result_of(task: &Task) -> Shape {
+    let is_plain_call = matches!(task.resource, Resource::Integration(_))
+        && task.pattern() == Pattern::RequestResponse;
+    if is_plain_call && super::invokes_lambda(task) {
+        Shape::with_fields(INVOKE_RESPONSE)
+    } else {
+        Shape::default()
+    }
+}
