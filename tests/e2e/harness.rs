@@ -53,6 +53,17 @@ pub(crate) fn command(name: &str) -> Command {
     command
 }
 
+/// `base` with the members of `more`.
+pub(crate) fn merged(mut base: Value, mut more: Value) -> Value {
+    base.as_object_mut().unwrap().append(more.as_object_mut().unwrap());
+    base
+}
+
+/// A machine that has only this state.
+pub(crate) fn one_state(state: Value) -> Value {
+    serde_json::json!({"StartAt": "Only", "States": {"Only": merged(state, serde_json::json!({"End": true}))}})
+}
+
 /// Asks until there is an answer.
 pub(crate) async fn eventually<T>(what: &str, mut ask: impl AsyncFnMut() -> Option<T>) -> T {
     let start = Instant::now();

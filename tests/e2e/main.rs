@@ -4,6 +4,8 @@
 #![allow(clippy::unwrap_used, reason = "a failed unwrap in a test helper fails the test")]
 
 mod analysis;
+mod api;
+mod distributed_map;
 #[cfg(unix)]
 mod functions;
 mod harness;
@@ -12,6 +14,8 @@ mod new;
 mod orders;
 #[cfg(unix)]
 mod programs;
+mod redrive;
+mod storage;
 #[cfg(unix)]
 mod swf;
 mod validate;

@@ -142,7 +142,7 @@ fn compare(rerun: &Rerun<'_>) -> Option<Divergence> {
             Some(actual) => differences(expected, actual),
             None => vec![root_difference(Some(expected.clone()), None)],
         };
-        for difference in found.into_iter().filter(|difference| !names_a_resource(difference)) {
+        for difference in found.into_iter().filter(|difference| !is_immaterial(difference)) {
             if others.is_empty() {
                 others = (1..=OTHER_CIRCUMSTANCES)
                     .map(|circumstances| rerun.replayed(circumstances))
@@ -157,14 +157,20 @@ fn compare(rerun: &Rerun<'_>) -> Option<Divergence> {
     None
 }
 
-/// ARNs differ between accounts, and an unfilled placeholder could be anything.
-fn names_a_resource(difference: &Difference) -> bool {
+/// ARNs differ between accounts, an unfilled placeholder could be anything, and AWS writes JSON in no fixed order.
+fn is_immaterial(difference: &Difference) -> bool {
     let [expected, actual] = [&difference.expected, &difference.actual]
         .map(|side| side.as_ref().and_then(Value::as_str));
     expected.zip(actual).is_some_and(|(expected, actual)| {
         (expected.starts_with("arn:") && actual.starts_with("arn:"))
             || document::placeholders(actual).next().is_some()
+            || same_json(expected, actual)
     })
+}
+
+fn same_json(one: &str, other: &str) -> bool {
+    one.starts_with(['{', '['])
+        && Value::parse(one).is_ok_and(|one| Value::parse(other).is_ok_and(|other| one == other))
 }
 
 /// Whether the replayed side changes with the circumstances. Of a text, the ends that do not change still count.

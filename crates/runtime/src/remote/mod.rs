@@ -77,6 +77,16 @@ impl Forwarder {
 }
 
 impl Performer for Forwarder {
+    fn invoke(&self, invocation: &Invocation) -> Option<Work> {
+        let region = std::env::var("AWS_REGION").unwrap_or_else(|_| "us-east-1".to_owned());
+        let work = lambda::invoke(
+            self.client.target(&LAMBDA, false, &region)?,
+            invocation.clone(),
+            stepwell_asl::Value::Null,
+        );
+        Some(Box::pin(async { work.await.unwrap_or_else(|report| report) }))
+    }
+
     fn perform(&self, call: &TaskCall, _: &Runtime) -> Option<Work> {
         let work = self.forward(call)?;
         let assumes_role = self.client.endpoints.allow_remote && call.task()?.credentials.is_some();
