@@ -5,10 +5,12 @@
 
 mod analysis;
 mod api;
+mod commands;
 mod distributed_map;
 #[cfg(unix)]
 mod functions;
 mod harness;
+mod library;
 mod new;
 #[cfg(unix)]
 mod orders;
@@ -19,5 +21,6 @@ mod storage;
 #[cfg(unix)]
 mod swf;
 mod validate;
+mod wire;
 #[cfg(unix)]
 mod worker;

@@ -246,6 +246,7 @@ async fn a_full_disk_stops_the_server_and_keeps_all_that_was_acknowledged() {
 }
 
 /// The fixture has an execution in each state that storage knows. Its closed executions never expire.
+#[cfg(unix)]
 #[tokio::test]
 async fn data_in_format_1_opens_whole() {
     let folder = tempfile::tempdir().unwrap();
@@ -269,6 +270,15 @@ async fn data_in_format_1_opens_whole() {
             .unwrap()
             .input(),
         Some("[1]")
+    );
+
+    let swf = aws_sdk_swf::Client::new(&crate::programs::aws(&server.url));
+    let list = aws_sdk_swf::types::TaskList::builder().name("main").build().unwrap();
+    let decision =
+        swf.poll_for_decision_task().domain("kept").task_list(list).send().await.unwrap();
+    assert_eq!(
+        decision.events[0].workflow_execution_started_event_attributes().unwrap().input(),
+        Some("kept")
     );
 
     server.redrive(&execution("failed")).await;

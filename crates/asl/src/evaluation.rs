@@ -18,6 +18,12 @@ pub trait Environment {
 
     /// The execution's generator.
     fn random(&mut self) -> &mut Random;
+
+    /// Mixed into the seed of `States.MathRandom`. AWS does not say what number a seed gives, so a replay varies
+    /// this to learn which values depend on it.
+    fn seed_salt(&self) -> i64 {
+        0
+    }
 }
 
 /// Everything that one evaluation can see.

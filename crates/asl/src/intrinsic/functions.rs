@@ -203,7 +203,7 @@ fn random(args: &[Value], env: &mut dyn Environment) -> Outcome {
         .filter(|width| *width > 0)
         .ok_or("the start must be below the end")?;
     let fraction = match args.get(2) {
-        Some(seed) => java_first_double(integer(seed)?),
+        Some(seed) => java_first_double(integer(seed)? ^ env.seed_salt()),
         None => env.random().next_f64(),
     };
     let offset = integer(&(fraction * Number::from(width).as_f64()).floor().into())?;

@@ -61,6 +61,11 @@ impl Environment for Surroundings<'_> {
         self.execution.vitals.now
     }
 
+    fn seed_salt(&self) -> i64 {
+        let replaying = self.execution.probe.is_some() && self.execution.tested_retries().is_none();
+        if replaying { self.execution.identity.key.cast_signed() } else { 0 }
+    }
+
     fn random(&mut self) -> &mut Random {
         &mut self.execution.vitals.random
     }

@@ -1,0 +1,278 @@
+//! `stepwell run`, `test`, `replay` and `faults`, on files in a temporary folder.
+
+use std::fs;
+
+use serde_json::{Value, json};
+use tempfile::TempDir;
+
+use crate::harness::{command, one_state, repository};
+
+pub(crate) struct Folder(TempDir);
+
+#[derive(Debug)]
+pub(crate) struct Ran {
+    pub(crate) code: i32,
+    pub(crate) stdout: String,
+    pub(crate) stderr: String,
+}
+
+impl Folder {
+    pub(crate) fn new() -> Self {
+        Self(tempfile::tempdir().unwrap())
+    }
+
+    pub(crate) fn write(&self, name: &str, contents: impl AsRef<[u8]>) -> &Self {
+        fs::write(self.0.path().join(name), contents).unwrap();
+        self
+    }
+
+    fn read(&self, name: &str) -> String {
+        fs::read_to_string(self.0.path().join(name)).unwrap()
+    }
+
+    /// Runs `stepwell` with arguments that are split at spaces.
+    pub(crate) fn run(&self, arguments: &str) -> Ran {
+        let output =
+            command("stepwell").current_dir(&self.0).args(arguments.split(' ')).output().unwrap();
+        let text = |bytes| String::from_utf8(bytes).unwrap();
+        Ran {
+            code: output.status.code().unwrap(),
+            stdout: text(output.stdout),
+            stderr: text(output.stderr),
+        }
+    }
+}
+
+impl Ran {
+    #[track_caller]
+    pub(crate) fn expect(&self, code: i32, text: &str) -> &Self {
+        assert!(
+            self.code == code && (self.stdout.contains(text) || self.stderr.contains(text)),
+            "expected {code} and {text:?}: {self:#?}"
+        );
+        self
+    }
+}
+
+/// Stamps an order, charges each of its items, and on an error says which order failed.
+fn shop(catch_path: &str) -> String {
+    let charge = json!({
+        "Type": "Task", "Resource": "arn:aws:states:::lambda:invoke", "OutputPath": "$.Payload", "End": true, "TimeoutSeconds": 9,
+        "Parameters": {"FunctionName": "charge", "Payload": {"cents.$": "$", "run.$": "$$.Execution.Name"}},
+        "Retry": [{"ErrorEquals": ["Lambda.ServiceException"], "MaxAttempts": 2}],
+    });
+    let definition = json!({"StartAt": "Stamp", "States": {
+        "Stamp": {"Type": "Pass", "Parameters": {"id.$": "States.Format('order-{}', States.UUID())", "items.$": "$.items"}, "Next": "Each"},
+        "Each": {
+            "Type": "Map", "ItemsPath": "$.items", "ResultPath": "$.paid", "Next": "Done",
+            "ItemProcessor": {"StartAt": "Charge", "States": {"Charge": charge}},
+            "Catch": [{"ErrorEquals": ["States.ALL"], "ResultPath": catch_path, "Next": "Sorry"}],
+        },
+        "Done": {"Type": "Succeed", "OutputPath": "$.paid"},
+        "Sorry": {"Type": "Fail", "Error": "Sorry", "CausePath": "$.id"},
+    }});
+    serde_json::to_string_pretty(&definition).unwrap()
+}
+
+fn shop_folder() -> Folder {
+    let mocks = json!({
+        "StateMachines": {"any name": {"TestCases": {"Flaky": {"Charge": "flaky"}, "Misspelt": {"Chrage": "flaky"}}}},
+        "MockedResponses": {"flaky": {"0": {"Throw": {"Error": "Lambda.ServiceException", "Cause": "busy"}}, "1-2": {"Return": {"Payload": "é"}}}},
+    });
+    let folder = Folder::new();
+    folder
+        .write("shop.json", shop("$.error"))
+        .write("mocks.json", mocks.to_string())
+        .write("in.json", r#"{"items": [5, 7]}"#);
+    folder
+}
+
+const FLAKY: &str = "shop.json --input @in.json --mock-config mocks.json --test-case Flaky";
+
+#[test]
+fn run_tells_success_from_failure_from_bad_set_up() {
+    let folder = shop_folder();
+    let ran = folder.run(&format!("run {FLAKY} --trace"));
+    assert_eq!(ran.expect(0, "↻ retry").stdout, "[\"é\",\"é\"]\n");
+    let failed = folder.run("run shop.json");
+    failed
+        .expect(1, "the state 'Stamp' failed with States.Runtime")
+        .expect(1, "'$.items'")
+        .expect(1, "input: {}");
+    assert_eq!(failed.stdout.parse::<Value>().unwrap()["Error"], "States.Runtime");
+
+    folder
+        .run("run shop.json --input @in.json")
+        .expect(2, "The state 'Charge' cannot run")
+        .expect(2, "--function");
+    folder
+        .run("run shop.json --mock-config mocks.json --test-case Misspelt")
+        .expect(2, "Did you mean 'Charge'?");
+    folder.run("run shop.json --mock-config mocks.json").expect(2, "Flaky, Misspelt");
+    folder.run("run shop.json --input in.json").expect(2, "--input @in.json");
+    folder
+        .write("in.json", r#"{"items": [1, 2, 3]}"#)
+        .run(&format!("run {FLAKY}"))
+        .expect(2, "no entry for invocation 3");
+}
+
+#[test]
+fn the_same_seed_and_start_give_the_same_history() {
+    let folder = shop_folder();
+    let history = |seed: u32| {
+        folder
+            .run(&format!(
+                "run {FLAKY} --seed {seed} --start-time 2030-01-01T00:00:00Z --history h.json"
+            ))
+            .expect(0, "");
+        folder.read("h.json")
+    };
+    assert_eq!(history(1), history(1));
+    assert_ne!(history(1), history(2));
+}
+
+#[test]
+fn files_as_windows_saves_them_give_the_same_results() {
+    let folder = shop_folder();
+    folder.run(&format!("run {FLAKY} --history h.json")).expect(0, "");
+    folder.run("replay shop.json --history h.json --save a.scenarios.yaml").expect(0, "");
+    for name in ["shop.json", "mocks.json", "in.json", "h.json", "a.scenarios.yaml"] {
+        let text = format!("\u{feff}{}", folder.read(name).replace('\n', "\r\n"));
+        folder.write(name, text.encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<_>>());
+    }
+    folder.run(&format!("run {FLAKY}")).expect(0, "[\"é\",\"é\"]");
+    folder.run("replay shop.json --history h.json").expect(0, "repeats");
+    folder.run("test").expect(0, "1 passed");
+}
+
+#[test]
+fn replay_ignores_what_varies_by_nature_and_finds_what_was_changed() {
+    let folder = shop_folder();
+    folder.run(&format!("run {FLAKY} --history h.json")).expect(0, "");
+    let mut events =
+        folder.read("h.json").parse::<Value>().unwrap()["events"].as_array().unwrap().clone();
+    events.reverse();
+    folder
+        .write("reversed.json", json!(events).to_string())
+        .run("replay shop.json --history reversed.json")
+        .expect(0, "repeats");
+    let changes = [
+        ("order-{}", "sale-{}", "output at $.id"),
+        ("cents.$", "price.$", "parameters at $.Payload.cents"),
+        (r#""MaxAttempts": 2"#, r#""MaxAttempts": 0"#, "in retry 1"),
+        (
+            r#""ItemsPath": "$.items""#,
+            r#""ItemsPath": "$.items", "ItemSelector": {}"#,
+            "input of item 0",
+        ),
+        (r#""Done""#, r#""Finished""#, "goes to Finished"),
+    ];
+    for (old, new, difference) in changes {
+        folder
+            .write("changed.json", shop("$.error").replace(old, new))
+            .run("replay changed.json --history h.json")
+            .expect(1, difference);
+    }
+    folder
+        .write("partial.json", json!(events[1..]).to_string())
+        .run("replay shop.json --history partial.json")
+        .expect(2, "partial");
+    events.last_mut().unwrap()["executionStartedEventDetails"] = json!({});
+    folder
+        .write("bare.json", json!(events).to_string())
+        .run("replay shop.json --history bare.json")
+        .expect(2, "no execution data");
+}
+
+#[test]
+fn a_saved_run_is_a_regression_test() {
+    let folder = shop_folder();
+    folder.run(&format!("run {FLAKY} --history incident.json")).expect(0, "");
+    folder
+        .run("replay shop.json --history incident.json --save a.scenarios.yaml")
+        .expect(0, "wrote");
+    folder
+        .run("replay shop.json --history incident.json --save a.scenarios.yaml")
+        .expect(2, "already exists");
+    folder.run("test --coverage --lcov lcov.info").expect(0, "missed Each: Catch 1 (States.ALL)");
+    assert!(folder.read("lcov.info").contains("BRF:2\nBRH:1\n"));
+    folder.run("test --min-coverage 90").expect(1, "below the minimum");
+    folder
+        .write("shop.json", shop("$.error").replace("$.Payload", "$"))
+        .run("test --junit junit.xml")
+        .expect(1, "at $[0]");
+    assert!(
+        folder.read("junit.xml").contains(r#"<failure message="the output is not as expected">"#)
+    );
+}
+
+#[test]
+fn a_test_run_that_would_prove_nothing_is_an_error() {
+    let folder = Folder::new();
+    folder.write("m.json", one_state(json!({"Type": "Task", "Resource": "${Work}"})).to_string());
+    folder.run("test").expect(2, "no file below");
+    let starter = folder.run("test --starter m.json").stdout;
+    folder.write("m.scenarios.yaml", &starter).run("test").expect(0, "1 passed, 0 failed");
+    folder.run("test --filter absent").expect(2, "no scenario's name");
+    folder
+        .write("m.scenarios.yaml", starter.replace("expect:", "expcet:"))
+        .run("test")
+        .expect(2, "did you mean `expect`?");
+    folder
+        .write("m.scenarios.yaml", starter.replace("Only", "Olny"))
+        .run("test")
+        .expect(2, "did you mean 'Only'?");
+}
+
+#[test]
+fn the_example_machines_are_fully_covered() {
+    let output = command("stepwell")
+        .current_dir(repository(""))
+        .args(["test", "--min-coverage", "100"])
+        .output()
+        .unwrap();
+    assert!(output.status.success(), "{output:?}");
+}
+
+#[test]
+fn faults_tabulates_each_failure_and_finds_a_catch_that_drops_the_input() {
+    let folder = shop_folder();
+    let sound = folder.run(&format!("faults {FLAKY}"));
+    sound
+        .expect(0, "retried 2×, caught by 'Each' → 'Sorry', execution fails at 'Sorry'")
+        .expect(0, "a result over 256 KiB");
+    folder
+        .write("shop.json", shop("$"))
+        .run(&format!("faults {FLAKY}"))
+        .expect(1, "BROKEN: 'Sorry' fails with States.Runtime");
+}
+
+#[cfg(unix)]
+#[test]
+fn faults_performs_each_real_task_once_unless_asked() {
+    let activity = |name: &str| format!("arn:aws:states:us-east-1:123456789012:activity:{name}");
+    let definition = json!({"StartAt": "Do", "States": {
+        "Do": {"Type": "Task", "Resource": activity("do"), "TimeoutSeconds": 60, "Catch": [{"ErrorEquals": ["States.ALL"], "Next": "Undo"}], "End": true},
+        "Undo": {"Type": "Task", "Resource": activity("do"), "TimeoutSeconds": 60, "End": true},
+    }});
+    let worker = format!(
+        "exec {} --activity {} -- sh -c 'echo >> calls; echo 1'",
+        crate::harness::binary("stepwell-worker").display(),
+        activity("do")
+    );
+    for (live, verdict, calls) in [
+        (None, "reaches 'Undo', which is not performed", 1),
+        (Some("--live"), "execution succeeds", 4),
+    ] {
+        let folder = Folder::new();
+        folder.write("m.json", definition.to_string());
+        let output = command("stepwell")
+            .current_dir(&folder.0)
+            .args(["faults", "m.json", "--worker", &worker])
+            .args(live)
+            .output()
+            .unwrap();
+        assert!(String::from_utf8_lossy(&output.stdout).contains(verdict), "{output:?}");
+        assert_eq!(folder.read("calls").len(), calls);
+    }
+}
