@@ -3,9 +3,11 @@
 pub mod cost;
 pub mod coverage;
 pub mod difference;
+pub mod graph;
 pub mod history;
 pub mod lint;
 pub mod policy;
 pub mod replay;
+pub mod report;
 pub mod text;
 mod written;

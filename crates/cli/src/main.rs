@@ -5,6 +5,7 @@ mod cost;
 mod endpoints;
 mod faults;
 mod functions;
+mod graph;
 mod host;
 mod new;
 mod outcome;
@@ -53,6 +54,7 @@ enum Command {
     Test(test::Args),
     Replay(replay::Args),
     Faults(faults::Args),
+    Graph(graph::Args),
     Policy(policy::Args),
     Cost(cost::Args),
     New(new::Args),
@@ -68,6 +70,7 @@ impl Command {
             Self::Replay(args) => replay::run(&args),
             Self::Faults(args) => faults::run(&args),
             Self::Validate(args) => validate::run(&args),
+            Self::Graph(args) => graph::run(&args),
             Self::Policy(args) => policy::run(&args),
             Self::Cost(args) => cost::run(&args),
             Self::New(args) => new::run(&args),

@@ -1,6 +1,7 @@
 //! What the command line reads off definitions: warnings, policies, prices and pictures.
 
 mod cost;
+mod graph;
 mod policy;
 mod warnings;
 

@@ -7,6 +7,7 @@ use std::io::IsTerminal;
 use std::path::{Path, PathBuf};
 
 use stepwell_analysis::history::History;
+use stepwell_analysis::report;
 use stepwell_asl::{Value, object};
 use stepwell_engine::{Ending, Event, Failure};
 
@@ -29,6 +30,10 @@ pub(crate) struct Args {
     #[arg(long, value_name = "OUT", help_heading = "Output")]
     history: Option<PathBuf>,
 
+    /// Write a single-file HTML report here, with the graph and each state's data
+    #[arg(long, value_name = "OUT", help_heading = "Output")]
+    report: Option<PathBuf>,
+
     /// Show the states as they run, even when stderr is not a terminal
     #[arg(long, help_heading = "Output")]
     trace: bool,
@@ -44,6 +49,13 @@ pub(crate) fn run(args: &Args) -> Result<Status, Error> {
         let history = || session.runtime.with(|service, _| service.history(&summary, 0));
         if let Some(path) = &args.history {
             write_history(path, &history())?;
+        }
+        if let Some(path) = &args.report {
+            let (machine, program) = (&session.loaded.machine, &session.loaded.program);
+            output::file(
+                path,
+                report::execution(&machine.name, program, &History::new(history())),
+            )?;
         }
         let failure = match summary.ending.clone() {
             Some(Ending::Succeeded(output)) => {

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::collections::btree_map::Entry;
 use std::path::PathBuf;
 
+use stepwell_analysis::report;
 use stepwell_analysis::text::printable;
 use stepwell_asl::Diagnostic;
 use stepwell_test::{COVERAGE_VARIABLE, MachineCoverage};
@@ -26,6 +27,10 @@ pub(super) struct CoverageArgs {
     #[arg(long, value_name = "OUT")]
     lcov: Option<PathBuf>,
 
+    /// Write coverage as a single HTML file, with each machine's graph
+    #[arg(long, value_name = "OUT")]
+    report: Option<PathBuf>,
+
     /// Count what library tests left in this folder, when run with the same variable set
     #[arg(long, value_name = "DIR", env = COVERAGE_VARIABLE)]
     library_coverage: Option<PathBuf>,
@@ -47,7 +52,11 @@ fn share(covered: usize, total: usize) -> f64 {
 
 impl CoverageArgs {
     pub(super) fn report(&self, machines: Vec<MachineCoverage>) -> Result<Status, Error> {
-        if !self.coverage && self.min_coverage.is_none() && self.lcov.is_none() {
+        if !self.coverage
+            && self.min_coverage.is_none()
+            && self.lcov.is_none()
+            && self.report.is_none()
+        {
             return Ok(Status::Success);
         }
         let machines = self.merged(machines)?;
@@ -78,6 +87,12 @@ impl CoverageArgs {
                 machine.coverage.lcov(&machine.source.path.to_string_lossy(), &machine.source.text)
             };
             output::file(path, machines.iter().map(record).collect::<String>())?;
+        }
+        if let Some(path) = &self.report {
+            output::file(
+                path,
+                report::coverage(machines.iter().map(|one| (&*one.machine, &one.coverage))),
+            )?;
         }
         Ok(self.min_coverage.filter(|least| overall < *least).map_or(Status::Success, |least| {
             output::error(format_args!("coverage is {overall}%, below the minimum of {least}%"));
