@@ -9,5 +9,6 @@ pub mod lint;
 pub mod policy;
 pub mod replay;
 pub mod report;
+pub mod stages;
 pub mod text;
-mod written;
+pub mod written;

@@ -4,10 +4,11 @@ use stepwell_asl::{Object, Program, StateId, Value};
 
 /// The JSON of each state of a program, and its place in the definition.
 #[derive(Debug)]
-pub(crate) struct Written(Vec<(Value, String)>);
+pub struct Written(Vec<(Value, String)>);
 
 impl Written {
-    pub(crate) fn of(program: &Program) -> Self {
+    /// Reads them from the program's definition.
+    pub fn of(program: &Program) -> Self {
         let mut states = vec![(Value::Null, String::new()); program.state_count()];
         let mut flows =
             vec![(Value::parse(&program.definition).unwrap_or_default(), String::new())];
@@ -32,7 +33,7 @@ impl Written {
     }
 
     /// Null for a state that only stands in for a `${placeholder}`.
-    pub(crate) fn json(&self, state: StateId) -> &Value {
+    pub fn json(&self, state: StateId) -> &Value {
         &self.0[state.index()].0
     }
 

@@ -1,5 +1,6 @@
-//! The local service over HTTP: AWS's JSON 1.0 protocol.
+//! The local service over HTTP: AWS's JSON 1.0 protocol, and the web console.
 
+mod console;
 mod guard;
 mod wire;
 
@@ -48,6 +49,15 @@ async fn respond(runtime: &Runtime, request: Request<Incoming>) -> Response {
             StatusCode::FORBIDDEN,
             &ApiError::new("AccessDeniedException", reason),
         );
+    }
+    let path = request.uri().path();
+    if matches!(*request.method(), Method::GET | Method::HEAD)
+        && let Some(file) = console::file(path)
+    {
+        return file;
+    }
+    if request.method() == Method::POST && path.starts_with(console::PREFIX) {
+        return console::answer(runtime, request).await;
     }
     if request.method() == Method::POST {
         return wire::call(runtime, request).await;

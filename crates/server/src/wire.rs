@@ -43,8 +43,12 @@ pub(crate) async fn call(runtime: &Runtime, request: Request<Incoming>) -> Respo
             format!("This server has no X-Amz-Target '{target}'"),
         )),
     };
+    reply(answer.map(|response| response.to_json()))
+}
+
+pub(crate) fn reply(answer: Result<String, ApiError>) -> Response {
     match answer {
-        Ok(response) => json(StatusCode::OK, response.to_json()),
+        Ok(response) => json(StatusCode::OK, response),
         Err(error) => refusal(status_of(error.code), &error),
     }
 }
@@ -61,7 +65,7 @@ fn malformed(problem: impl Into<String>) -> ApiError {
     ApiError::new("SerializationException", problem)
 }
 
-async fn read(body: Incoming) -> Result<Bytes, (StatusCode, ApiError)> {
+pub(crate) async fn read(body: Incoming) -> Result<Bytes, (StatusCode, ApiError)> {
     let bytes = Limited::new(body, MAX_REQUEST_BYTES).collect().await.map_err(|error| {
         if error.is::<LengthLimitError>() {
             let message = format!("The request is larger than {MAX_REQUEST_BYTES} bytes");
@@ -76,7 +80,7 @@ async fn read(body: Incoming) -> Result<Bytes, (StatusCode, ApiError)> {
     Ok(bytes.to_bytes())
 }
 
-fn parse(body: &[u8]) -> Result<Value, ApiError> {
+pub(crate) fn parse(body: &[u8]) -> Result<Value, ApiError> {
     match std::str::from_utf8(body) {
         Ok("") => Ok(Object::default().into()),
         Ok(text) => Value::parse(text)

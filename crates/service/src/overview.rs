@@ -83,6 +83,15 @@ impl Service {
             .collect()
     }
 
+    /// Whether there is a machine of this ARN, and it is Express.
+    pub fn is_express(&self, machine_arn: &str) -> bool {
+        let revision = self
+            .machines
+            .get(machine_arn)
+            .and_then(|machine| self.revisions.get(&machine.revision));
+        revision.is_some_and(|revision| revision.configuration.express)
+    }
+
     /// Every activity, in all regions.
     pub fn activity_loads(&self) -> Vec<ActivityLoad> {
         let load = |activity: &crate::catalog::Activity| ActivityLoad {

@@ -2,7 +2,7 @@
 
 mod attribution;
 
-use stepwell_asl::{Object, Text, Timestamp, Value};
+use stepwell_asl::{Object, Program, StateId, StateKind, Text, Timestamp, Value};
 use stepwell_engine::{Event, EventType, Failure, Outcome, UnreadableEvent};
 
 /// An execution's events, and the visits that they describe.
@@ -134,6 +134,29 @@ impl History {
     /// The last visit of the flow that starts with `first`.
     pub fn last_of_flow(&self, first: usize) -> usize {
         attribution::last_of_flow(&self.visits, first)
+    }
+
+    /// A history has a Parallel state's branches in the order in which they happened to start.
+    pub(crate) fn in_branch_order(
+        &self,
+        program: &Program,
+        state: StateId,
+        attempt: &Attempt,
+        results: &Value,
+    ) -> Value {
+        let (StateKind::Parallel(branches), Some(outputs)) =
+            (&program[state].kind, results.as_array())
+        else {
+            return results.clone();
+        };
+        let position = |start| {
+            attempt.flows.iter().position(|first| self.visits[*first].state == program[start].name)
+        };
+        branches
+            .iter()
+            .filter_map(|branch| outputs.get(position(branch.start)?).cloned())
+            .collect::<Vec<_>>()
+            .into()
     }
 
     /// For each visit, the variables that it could read.

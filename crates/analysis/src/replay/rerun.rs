@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use stepwell_asl::{Object, Program, Random, StateId, StateKind, Timestamp, Value, object};
+use stepwell_asl::{Object, Program, Random, StateId, Timestamp, Value, object};
 use stepwell_engine::{
     Call, Effect, Ending, Event, EventType, Execution, Failure, Identity, Item, Outcome, Probe,
     Purpose, Start, Step, Work,
@@ -287,7 +287,12 @@ impl Rerun<'_> {
                 execution.answer(
                     shift(*time),
                     call.attempt,
-                    Outcome::Succeeded(self.in_branch_order(attempt, result)),
+                    Outcome::Succeeded(self.history.in_branch_order(
+                        self.program,
+                        self.state,
+                        attempt,
+                        result,
+                    )),
                 );
             }
         }
@@ -312,26 +317,6 @@ impl Rerun<'_> {
         let mut execution = inner.start(0, |time| time);
         execution.step(visit.entered.time, &|_| true);
         if let Ending::Failed(failure) = execution.ending()? { Some(failure.clone()) } else { None }
-    }
-
-    /// A history has a Parallel state's branches in the order in which they happened to start.
-    fn in_branch_order(&self, attempt: &Attempt, results: &Value) -> Value {
-        let (StateKind::Parallel(branches), Some(outputs)) =
-            (&self.program[self.state].kind, results.as_array())
-        else {
-            return results.clone();
-        };
-        let position = |start| {
-            attempt
-                .flows
-                .iter()
-                .position(|first| self.history.visits[*first].state == self.program[start].name)
-        };
-        branches
-            .iter()
-            .filter_map(|branch| outputs.get(position(branch.start)?).cloned())
-            .collect::<Vec<_>>()
-            .into()
     }
 }
 

@@ -1,0 +1,60 @@
+// Shows the server's picture of a definition, with zoom, and states that can be chosen.
+import { button, fill, h } from "./dom.js";
+
+const ZOOM_STEP = 1.25;
+/** A picture shrinks to fit the width only as far as it stays legible. */
+const LEAST_FITTED = 0.6;
+
+/** @param {(state: string) => void} [choose] */
+export function graphView(choose) {
+  const canvas = h("div", { className: "canvas", tabIndex: 0, role: "region", ariaLabel: "Graph" });
+  /** @type {number | undefined} */
+  let zoom;
+  let [scale, source] = [1, ""];
+
+  const resize = () => {
+    const svg = canvas.querySelector("svg");
+    if (!svg) return;
+    const { width, height } = svg.viewBox.baseVal;
+    scale = zoom ?? Math.max(LEAST_FITTED, Math.min(1, canvas.clientWidth / width));
+    Object.assign(svg.style, { width: `${width * scale}px`, height: `${height * scale}px` });
+  };
+  const tool = (/** @type {string} */ text, /** @type {string} */ ariaLabel, /** @type {() => number} */ next) =>
+    Object.assign(button(text, () => ((zoom = next()), resize())), { ariaLabel });
+  const whole = () => {
+    const { width = 1, height = 1 } = canvas.querySelector("svg")?.viewBox.baseVal ?? {};
+    return Math.min(1, canvas.clientWidth / width, (canvas.clientHeight - 4) / height);
+  };
+  new ResizeObserver(() => requestAnimationFrame(resize)).observe(canvas);
+
+  const pick = (/** @type {Event} */ event) => {
+    const state = /** @type {Element} */ (event.target).closest("[data-state]")?.getAttribute("data-state");
+    if (!state) return;
+    event.preventDefault();
+    choose?.(state);
+  };
+  canvas.onclick = pick;
+  canvas.onkeydown = (event) => void (["Enter", " "].includes(event.key) && pick(event));
+
+  const tools = h("div", "tools", tool("−", "Zoom out", () => scale / ZOOM_STEP), tool("Fit", "Fit", whole), tool("+", "Zoom in", () => scale * ZOOM_STEP));
+  return {
+    element: h("div", "picture", tools, canvas),
+    /** @param {string} svg escaped by the server @param {string} [chosen] */
+    show(svg, chosen) {
+      if (svg !== source) {
+        const picture = new DOMParser().parseFromString((source = svg), "image/svg+xml").documentElement;
+        for (const state of choose ? picture.querySelectorAll(".state") : []) {
+          state.setAttribute("tabindex", "0");
+          state.setAttribute("role", "button");
+        }
+        const { scrollLeft, scrollTop } = canvas;
+        fill(canvas, picture);
+        resize();
+        canvas.scrollTo(scrollLeft, scrollTop);
+      }
+      for (const state of canvas.querySelectorAll("[role=button]")) {
+        state.ariaPressed = String(state.getAttribute("data-state") === chosen);
+      }
+    },
+  };
+}
