@@ -34,7 +34,9 @@ def fill(value: Json, names: dict[str, Json]) -> Json:
     if isinstance(value, dict):
         if "$json" in value:
             return json.dumps(fill(value["$json"], names))
-        return {key: fill(item, names) for key, item in value.items() if item != "<<optional>>" or key == "RedriveCount"}
+        return {
+            key: fill(item, names) for key, item in value.items() if item != "<<optional>>" or key == "RedriveCount"
+        }
     if value == "<<optional>>":
         return 0
     if value == "<<number>>":
@@ -71,21 +73,33 @@ def runs(cases: Path) -> Iterator[tuple[str, Json, Json]]:
 def changed(definition: Json, succeeded: bool) -> Json:
     """The definition with one more state: after its last one if the run got there, else before its first."""
     states = dict(definition["States"])
-    if succeeded and any(state.get("End") for state in states.values()) and all(s["Type"] != "Succeed" for s in states.values()):
+    if (
+        succeeded
+        and any(state.get("End") for state in states.values())
+        and all(s["Type"] != "Succeed" for s in states.values())
+    ):
         for name, state in list(states.items()):
             if state.get("End"):
                 states[name] = {key: item for key, item in state.items() if key != "End"} | {"Next": "Added"}
         return definition | {"States": states | {"Added": {"Type": "Succeed"}}}
-    return definition | {"StartAt": "Added", "States": states | {"Added": {"Type": "Pass", "Next": definition["StartAt"]}}}
+    return definition | {
+        "StartAt": "Added",
+        "States": states | {"Added": {"Type": "Pass", "Next": definition["StartAt"]}},
+    }
 
 
 def replay(stepwell: str, name: str, definition: Json, events: Json) -> str | None:
     with tempfile.TemporaryDirectory() as folder:
         history, file = Path(folder, "history.json"), Path(folder, "definition.json")
         history.write_text(json.dumps(events))
-        for candidate, expected in ((definition, 0), (changed(definition, events[-1]["type"] == "ExecutionSucceeded"), 1)):
+        for candidate, expected in (
+            (definition, 0),
+            (changed(definition, events[-1]["type"] == "ExecutionSucceeded"), 1),
+        ):
             file.write_text(json.dumps(candidate))
-            run = subprocess.run([stepwell, "replay", file, "--history", history], capture_output=True, text=True, check=False)
+            run = subprocess.run(
+                [stepwell, "replay", file, "--history", history], capture_output=True, text=True, check=False
+            )
             if run.returncode != expected:
                 return f"{name}: exit {run.returncode}, expected {expected}: {(run.stdout or run.stderr)[:400]}"
     return None
@@ -97,7 +111,15 @@ def mock_cases(stepwell: str, mocks: Path) -> Iterator[str | None]:
         given = ["--input", f"@{folder / 'input.json'}"] if (folder / "input.json").exists() else []
         for machine in json.loads(config.read_bytes())["StateMachines"].values():
             for case in machine["TestCases"]:
-                command = [stepwell, "run", str(folder / "definition.asl.json"), "--mock-config", str(config), "--test-case", case]
+                command = [
+                    stepwell,
+                    "run",
+                    str(folder / "definition.asl.json"),
+                    "--mock-config",
+                    str(config),
+                    "--test-case",
+                    case,
+                ]
                 run = subprocess.run(command + given, capture_output=True, text=True, check=False)
                 yield None if run.returncode in (0, 1) else f"{folder.name} {case}: {run.stderr[:400]}"
 
@@ -108,7 +130,11 @@ def main() -> int:
         replayed = list(pool.map(lambda run: replay(stepwell, *run), runs(shared / "conformance/cases")))
     mocked = list(mock_cases(stepwell, shared / "corpus/mocks"))
     faults = [fault for fault in replayed + mocked if fault]
-    print(*faults, f"replayed {replayed.count(None)}/{len(replayed)}, mock cases {mocked.count(None)}/{len(mocked)}", sep="\n")
+    print(
+        *faults,
+        f"replayed {replayed.count(None)}/{len(replayed)}, mock cases {mocked.count(None)}/{len(mocked)}",
+        sep="\n",
+    )
     return 1 if faults else 0
 
 

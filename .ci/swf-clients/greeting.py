@@ -65,9 +65,7 @@ def decide() -> None:
             )
         )
         events = [event for page in pages for event in page["events"]]
-        swf.respond_decision_task_completed(
-            taskToken=pages[0]["taskToken"], decisions=[next_decision(events)]
-        )
+        swf.respond_decision_task_completed(taskToken=pages[0]["taskToken"], decisions=[next_decision(events)])
 
 
 def work() -> None:
@@ -93,14 +91,10 @@ def main() -> None:
 
     execution = {"workflowId": "first", "runId": run["runId"]}
     history = swf.get_workflow_execution_history(domain=DOMAIN, execution=execution)
-    result = history["events"][-1]["workflowExecutionCompletedEventAttributes"][
-        "result"
-    ]
+    result = history["events"][-1]["workflowExecutionCompletedEventAttributes"]["result"]
     assert result == "boto3: hello world", result
     try:
-        swf.signal_workflow_execution(
-            domain=DOMAIN, workflowId="first", signalName="late"
-        )
+        swf.signal_workflow_execution(domain=DOMAIN, workflowId="first", signalName="late")
     except swf.exceptions.UnknownResourceFault:
         print(result)
     else:

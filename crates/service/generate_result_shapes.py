@@ -94,7 +94,8 @@ class Table:
 
 
 def main() -> None:
-    session, table, results = botocore.session.get_session(), Table(), {}
+    session, table = botocore.session.get_session(), Table()
+    results: dict[str, int] = {}
     for service, names in SERVICES.items():
         model = session.get_service_model(service)
         for operation in model.operation_names:
