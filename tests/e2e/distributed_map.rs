@@ -23,7 +23,7 @@ fn map(processor: Value, fields: Value) -> Value {
 }
 
 fn reader(key: &str, config: Value) -> Value {
-    json!({"ItemReader": merged(json!({"Resource": "arn:aws:states:::s3:getObject", "Parameters": {"Bucket": "data", "Key": key}}), json!({"ReaderConfig": config}))})
+    json!({"ItemReader": merged(json!({"Resource": "arn:aws:states:::s3:getObject", "Parameters": {"Bucket": "data", "Key": key}}), Value::from_iter([("ReaderConfig", config)]))})
 }
 
 fn writer(config: Option<Value>) -> Value {

@@ -22,7 +22,7 @@ use serde_json::Value;
 pub(crate) const ROLE: &str = "arn:aws:iam::123456789012:role/test";
 
 /// Far longer than anything takes, so that only a hang runs into it.
-const PATIENCE: Duration = Duration::from_secs(120);
+const PATIENCE: Duration = Duration::from_mins(2);
 
 /// A path from the root of the repository.
 pub(crate) fn repository(path: &str) -> PathBuf {
@@ -111,7 +111,7 @@ impl Server {
         let stderr = Arc::new(Mutex::new(said));
         let sink = Arc::clone(&stderr);
         std::thread::spawn(move || {
-            lines.for_each(|line| sink.lock().unwrap().extend([&line, "\n"]))
+            lines.for_each(|line| sink.lock().unwrap().extend([&line, "\n"]));
         });
         Self { process, sfn: client(&url, "us-east-1"), url, stderr }
     }

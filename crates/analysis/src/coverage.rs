@@ -43,7 +43,9 @@ impl Coverage {
 
     /// Counts what an execution of this definition decided.
     pub fn record(&mut self, decisions: &[(StateId, Decision)]) {
-        decisions.iter().for_each(|decision| *self.hits.entry(*decision).or_default() += 1);
+        for decision in decisions {
+            *self.hits.entry(*decision).or_default() += 1;
+        }
     }
 
     /// Everything that can be exercised, in the order of the source.

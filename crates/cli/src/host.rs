@@ -19,7 +19,7 @@ use crate::output;
 #[derive(Debug, Clone, clap::Args)]
 #[command(next_help_heading = "Tasks")]
 pub(crate) struct HostArgs {
-    /// Mocked responses, in Step Functions Local's MockConfigFile format
+    /// Mocked responses, in Step Functions Local's `MockConfigFile` format
     #[arg(long, value_name = "FILE", env = "SFN_MOCK_CONFIG")]
     pub(crate) mock_config: Option<PathBuf>,
 

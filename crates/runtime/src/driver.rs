@@ -232,7 +232,7 @@ impl Runtime {
             let objects = core.hooks.objects.as_ref();
             match output {
                 Output::Reply(id, answer) => {
-                    drop(core.requests.remove(&id).map(|sender| sender.send(answer)))
+                    drop(core.requests.remove(&id).map(|sender| sender.send(answer)));
                 }
                 Output::Perform(call) => {
                     let work = core

@@ -61,14 +61,14 @@ impl Timeline {
 #[derive(Debug)]
 pub(crate) struct Timelines {
     clock: Clock,
-    timelines: FxHashMap<u64, Timeline>,
+    by_tree: FxHashMap<u64, Timeline>,
     /// When, by the wall, each timeline next has something due.
     alarms: BTreeSet<(Timestamp, u64)>,
 }
 
 impl Timelines {
     pub(crate) fn new(clock: Clock) -> Self {
-        Self { clock, timelines: FxHashMap::default(), alarms: BTreeSet::new() }
+        Self { clock, by_tree: FxHashMap::default(), alarms: BTreeSet::new() }
     }
 
     fn key(&self, tree: u64) -> u64 {
@@ -78,7 +78,7 @@ impl Timelines {
     /// Adds an execution to a tree's timeline, which from then on shows at least `time`.
     pub(crate) fn join(&mut self, tree: u64, time: Timestamp) {
         let real = self.clock == Clock::Real;
-        let timeline = self.timelines.entry(self.key(tree)).or_insert_with(|| Timeline {
+        let timeline = self.by_tree.entry(self.key(tree)).or_insert_with(|| Timeline {
             base: EPOCH,
             ticking_since: real.then_some(EPOCH),
             horizon: time,
@@ -97,25 +97,25 @@ impl Timelines {
     /// Removes an execution, whose standing must be the default again.
     pub(crate) fn leave(&mut self, tree: u64) {
         let key = self.key(tree);
-        let Some(timeline) = self.timelines.get_mut(&key) else { return };
+        let Some(timeline) = self.by_tree.get_mut(&key) else { return };
         timeline.members -= 1;
         if timeline.members == 0 {
-            self.timelines.remove(&key);
+            self.by_tree.remove(&key);
         }
     }
 
     pub(crate) fn now(&self, tree: u64, wall: Timestamp) -> Timestamp {
-        self.timelines.get(&self.key(tree)).map_or(wall, |timeline| timeline.now(wall))
+        self.by_tree.get(&self.key(tree)).map_or(wall, |timeline| timeline.now(wall))
     }
 
     pub(crate) fn next_deadline(&self, tree: u64) -> Option<Timestamp> {
-        self.timelines.get(&self.key(tree))?.deadlines.first().map(|(at, _)| *at)
+        self.by_tree.get(&self.key(tree))?.deadlines.first().map(|(at, _)| *at)
     }
 
     /// Lets a tree's time move on by this much, through each deadline on the way, even while work is out.
     pub(crate) fn advance(&mut self, tree: u64, millis: i64, wall: Timestamp) {
         let key = self.key(tree);
-        if let Some(timeline) = self.timelines.get_mut(&key) {
+        if let Some(timeline) = self.by_tree.get_mut(&key) {
             timeline.horizon = shift(timeline.now(wall), EPOCH, Timestamp::from_millis(millis));
             self.set_alarm(key, wall);
         }
@@ -131,7 +131,7 @@ impl Timelines {
         wall: Timestamp,
     ) {
         let key = self.key(tree);
-        let Some(timeline) = self.timelines.get_mut(&key).filter(|_| old != new) else { return };
+        let Some(timeline) = self.by_tree.get_mut(&key).filter(|_| old != new) else { return };
         if old.deadline != new.deadline {
             old.deadline.map(|at| timeline.deadlines.remove(&(at, execution)));
             timeline.deadlines.extend(new.deadline.map(|at| (at, execution)));
@@ -148,7 +148,7 @@ impl Timelines {
     }
 
     fn set_alarm(&mut self, key: u64, wall: Timestamp) {
-        let Some(timeline) = self.timelines.get_mut(&key) else { return };
+        let Some(timeline) = self.by_tree.get_mut(&key) else { return };
         let next = timeline.deadlines.first().map(|(at, _)| *at);
         let idle = timeline.busy == 0;
         let may_jump = idle
@@ -175,7 +175,7 @@ impl Timelines {
     /// `None` if no timeline has anything due.
     pub(crate) fn due(&mut self, wall: Timestamp) -> Option<Vec<u64>> {
         let &(alarm, key) = self.alarms.first().filter(|(at, _)| *at <= wall)?;
-        let timeline = self.timelines.get_mut(&key)?;
+        let timeline = self.by_tree.get_mut(&key)?;
         let (next, now) = (timeline.deadlines.first()?.0, timeline.now(wall));
         if alarm == EPOCH && next > now {
             let free = self.clock == Clock::Virtual && timeline.outside == 0;

@@ -131,15 +131,16 @@ impl Service {
     /// Answers this request, with the execution's description, once it has closed.
     pub fn await_close(&mut self, id: RequestId, arn: &str) {
         let (caller, summary) = (Caller::Driver(id), self.store.find_execution(arn));
-        match summary.as_ref().and_then(|summary| self.runs.get_mut(&summary.identity.key)) {
-            Some(run) => run.waiters.push(Waiter::Description(caller)),
-            None => {
-                let described = summary.map(|summary| self.describe(&summary, true));
-                self.reply(
-                    caller,
-                    described.ok_or_else(|| ApiError::about("ExecutionDoesNotExist", arn)),
-                );
-            }
+        if let Some(run) =
+            summary.as_ref().and_then(|summary| self.runs.get_mut(&summary.identity.key))
+        {
+            run.waiters.push(Waiter::Description(caller));
+        } else {
+            let described = summary.map(|summary| self.describe(&summary, true));
+            self.reply(
+                caller,
+                described.ok_or_else(|| ApiError::about("ExecutionDoesNotExist", arn)),
+            );
         }
     }
 

@@ -208,7 +208,9 @@ impl Service {
 
     fn forget_all_of(&mut self, owner: u64) {
         while let page @ [_, ..] = &self.store.executions(owner, None, Order::After(0), 1000)[..] {
-            page.iter().for_each(|summary| self.forget(summary.identity.key));
+            for summary in page {
+                self.forget(summary.identity.key);
+            }
         }
     }
 

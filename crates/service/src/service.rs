@@ -225,7 +225,9 @@ impl Service {
                 self.call_locally(&call);
             }
             while let Some(due) = self.timelines.due(wall) {
-                due.into_iter().for_each(|key| self.wake(key));
+                for key in due {
+                    self.wake(key);
+                }
             }
             let Some(key) = self.ready.pop_front() else { return false };
             self.drive(key, must_yield);

@@ -161,7 +161,7 @@ impl Performer for Bindings {
         let (_, Stand::Handler(handler)) = self.find(call)? else { return None };
         let (invocation, runtime, id) = (Invocation::of(call), runtime.clone(), call.id);
         let context = Context::new().on_heartbeat(move |_| {
-            runtime.with(|service, wall| service.report(id, Report::Heartbeat, wall))
+            runtime.with(|service, wall| service.report(id, Report::Heartbeat, wall));
         });
         let work = handler.call(
             invocation

@@ -40,10 +40,8 @@ impl Execution {
         runtime.set_time(workflow.start_time.clone()?);
         let request = object! { "stateMachineArn" => workflow.arn(), "name" => "test", "input" => input.to_json() };
         let started = runtime.call("StartExecution", None, &request).await.map_err(Error::new)?;
-        let arn = started
-            .get("executionArn")
-            .map(stepwell_asl::Value::to_text)
-            .unwrap_or_else(|| "".into());
+        let arn =
+            started.get("executionArn").map_or_else(|| "".into(), stepwell_asl::Value::to_text);
         let execution =
             Self { runtime, program: Arc::clone(&workflow.program), arn: Text::from(&*arn) };
         execution.settle().await?;
@@ -123,7 +121,7 @@ impl Execution {
                 break;
             }
             self.runtime.with(|service, wall| {
-                service.advance_clock(&summary, 1000 * TICK.as_secs().cast_signed(), wall)
+                service.advance_clock(&summary, 1000 * TICK.as_secs().cast_signed(), wall);
             });
         }
         self.summary()

@@ -160,7 +160,7 @@ impl Policy {
                     .insert("lambda:InvokeFunction".to_owned());
             }
             Resource::Unfilled => {
-                gaps.push(format!("its Resource is {}; fill that with --set NAME=VALUE", task.arn))
+                gaps.push(format!("its Resource is {}; fill that with --set NAME=VALUE", task.arn));
             }
             Resource::Integration(integration) => self.integration(integration, call, gaps),
         }

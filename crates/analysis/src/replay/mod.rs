@@ -199,7 +199,7 @@ fn varies_by_nature(difference: &Difference, others: Vec<Option<&Value>>) -> boo
     // JSON within text is in no fixed order, and a cause may quote it.
     is_json
         || recorded.contains("{\"")
-        || (agrees(&|text, at| text.bytes().nth(at))
+        || (agrees(&|text, at| text.as_bytes().get(at).copied())
             && agrees(&|text, at| text.bytes().nth_back(at)))
 }
 

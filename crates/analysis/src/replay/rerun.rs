@@ -91,7 +91,11 @@ impl Rerun<'_> {
                 }
                 EventType::ParallelStateStarted => {
                     firsts.take(1).for_each(|first| {
-                        account.add_for_try("input of the branches", number, first.input().cloned())
+                        account.add_for_try(
+                            "input of the branches",
+                            number,
+                            first.input().cloned(),
+                        );
                     });
                 }
                 _ => account.add_task(number, &attempt.opened),
@@ -324,7 +328,7 @@ impl Rerun<'_> {
 fn describe_flows(execution: &mut Execution, call: &Call, number: usize, account: &mut Account) {
     match &call.work {
         Work::Branches(input) => {
-            account.add_for_try("input of the branches", number, input.clone())
+            account.add_for_try("input of the branches", number, input.clone());
         }
         Work::Map(settings) if settings.arn.is_none() => {
             for (item, index) in Item::all_of(&settings.items).into_iter().zip(0..) {

@@ -40,7 +40,7 @@ pub(crate) struct SessionArgs {
     #[arg(long, value_name = "NAME", requires = "mock_config")]
     test_case: Option<String>,
 
-    /// Start this activity worker, pointed at an embedded endpoint. STEPWELL_ACTIVITIES lists the ARNs
+    /// Start this activity worker, pointed at an embedded endpoint. `STEPWELL_ACTIVITIES` lists the ARNs
     #[arg(long, value_name = "COMMAND")]
     worker: Option<String>,
 }
@@ -86,7 +86,7 @@ impl Session {
             if calls_back { Some(TcpListener::bind("127.0.0.1:0").await?) } else { None };
         let endpoint = listener
             .as_ref()
-            .map(|listener| listener.local_addr())
+            .map(tokio::net::TcpListener::local_addr)
             .transpose()?
             .map(|at| format!("http://{at}"));
         let aws = AwsEnvironment {

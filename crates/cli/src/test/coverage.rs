@@ -106,7 +106,7 @@ impl CoverageArgs {
         for mut machine in machines {
             match merged.entry((machine.machine.clone(), machine.fingerprint())) {
                 Entry::Occupied(known) => {
-                    known.into_mut().coverage.merge(&machine.coverage.to_json())
+                    known.into_mut().coverage.merge(&machine.coverage.to_json());
                 }
                 Entry::Vacant(slot) => {
                     if let Some(folder) = &self.library_coverage {

@@ -16,9 +16,9 @@ pub(super) fn files(paths: &[PathBuf]) -> Result<Vec<PathBuf>, Error> {
     for path in if paths.is_empty() { &here } else { paths } {
         let before = found.len();
         if path.is_dir() {
-            search(path, &mut found)?
+            search(path, &mut found)?;
         } else {
-            found.push(path.clone())
+            found.push(path.clone());
         }
         if found.len() == before {
             let error = Error::new(format!(

@@ -290,7 +290,7 @@ impl Execution {
                 self.run_frame(id, |execution, frame| execution.advance(frame, activity_exists));
             }
             None if self.vitals.now >= self.vitals.expires => {
-                self.close(Ending::TimedOut, self.vitals.event_count)
+                self.close(Ending::TimedOut, self.vitals.event_count);
             }
             None => return Step::Idle,
         }
@@ -467,7 +467,7 @@ impl Execution {
             (Ok(output), None) => self.close(Ending::Succeeded(output), last_event),
             (Ok(_), Some((parent, index))) => self.child_finished(parent, index, last_event),
             (Err(fault), Some((parent, _))) if fault.origin != Origin::Fatal => {
-                self.child_failed(parent, id, fault)
+                self.child_failed(parent, id, fault);
             }
             (Err(fault), _) => self.close(Ending::Failed(fault.failure), last_event),
         }
@@ -507,7 +507,7 @@ impl Execution {
                     .add_details(failure.members());
             }
             Ending::Aborted(reason) => {
-                self.record_after(0, EventType::ExecutionAborted).add_details(reason.members())
+                self.record_after(0, EventType::ExecutionAborted).add_details(reason.members());
             }
             Ending::TimedOut => {
                 self.record_after(0, EventType::ExecutionTimedOut)

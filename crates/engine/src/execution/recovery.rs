@@ -55,7 +55,7 @@ impl Execution {
             back_off(retrier, used, jitter)
         });
         self.inspect(|inspection| {
-            (inspection.retrier, inspection.retry_after) = (Some(index), delay)
+            (inspection.retrier, inspection.retry_after) = (Some(index), delay);
         });
         if delay.is_some() {
             frame.retries[index] += 1;

@@ -120,7 +120,7 @@ impl Execution {
         let arguments = self.filter(frame, state.arguments.as_ref(), sight)?;
         match (state.language, &state.kind) {
             (Language::JsonPath, StateKind::Pass(_) | StateKind::Task(_)) => {
-                self.stage("afterParameters", &arguments)
+                self.stage("afterParameters", &arguments);
             }
             (Language::Jsonata, StateKind::Task(_)) => self.stage("afterArguments", &arguments),
             _ => {}
@@ -258,7 +258,7 @@ impl Execution {
         }
         frame.data = output;
         self.inspect(|inspection| {
-            (inspection.next, inspection.variables) = (next, frame.variables.clone())
+            (inspection.next, inspection.variables) = (next, frame.variables.clone());
         });
         match next.filter(|_| self.probe.is_none()) {
             Some(next) => {

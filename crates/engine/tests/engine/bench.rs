@@ -104,7 +104,7 @@ impl Bench {
             match input.get("do").unwrap().as_str().unwrap() {
                 "hang" => {}
                 "ok" => {
-                    self.execution.answer_at(at, call.attempt, Outcome::Succeeded(input.clone()))
+                    self.execution.answer_at(at, call.attempt, Outcome::Succeeded(input.clone()));
                 }
                 error => self.execution.answer_at(
                     at,

@@ -9,7 +9,7 @@ pub(super) async fn publish(target: Target, parameters: Value) -> Step {
     let members = |value: &Value| value.as_object().cloned().unwrap_or_default();
     let mut fields = vec!["Action=Publish".to_owned(), "Version=2010-03-31".to_owned()];
     let mut add = |name: &str, value: &Value| {
-        fields.push(format!("{}={}", encode(name), encode(&value.to_text())))
+        fields.push(format!("{}={}", encode(name), encode(&value.to_text())));
     };
     for (name, value) in members(&parameters).iter() {
         if *name != "MessageAttributes" {
@@ -19,7 +19,7 @@ pub(super) async fn publish(target: Target, parameters: Value) -> Step {
         for ((attribute, parts), number) in members(value).iter().zip(1..) {
             add(&format!("MessageAttributes.entry.{number}.Name"), &attribute.clone().into());
             members(parts).iter().for_each(|(part, value)| {
-                add(&format!("MessageAttributes.entry.{number}.Value.{part}"), value)
+                add(&format!("MessageAttributes.entry.{number}.Value.{part}"), value);
             });
         }
     }

@@ -60,7 +60,7 @@ fn next_row(text: &mut impl BufRead, delimiter: char) -> io::Result<Option<Vec<T
                 '"' if quoted && letters.next_if_eq(&'"').is_some() => field.push('"'),
                 '"' if quoted || field.is_empty() => quoted = !quoted,
                 _ if letter == delimiter && !quoted => {
-                    fields.push(std::mem::take(&mut field).into())
+                    fields.push(std::mem::take(&mut field).into());
                 }
                 _ => field.push(letter),
             }

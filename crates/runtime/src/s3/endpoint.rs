@@ -60,7 +60,7 @@ fn headers(address: &Address) -> Step<Vec<(String, String)>> {
     for (name, value) in address.parameters.as_object().into_iter().flat_map(Object::iter) {
         match (HEADERS.iter().find(|(known, _)| name == known), value) {
             (Some((_, header)), _) => {
-                headers.push(((*header).to_owned(), value.to_text().to_string()))
+                headers.push(((*header).to_owned(), value.to_text().to_string()));
             }
             (_, Value::Object(metadata)) if *name == "Metadata" => {
                 headers.extend(metadata.iter().map(|(key, value)| {

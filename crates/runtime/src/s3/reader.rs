@@ -139,7 +139,7 @@ impl Reader {
                 .try_for_each(|entry| visit(self, entry))?;
             match (page.get("NextContinuationToken"), address.parameters.as_object()) {
                 (Some(token), Some(parameters)) => {
-                    address.parameters = parameters.with("ContinuationToken", token.clone()).into()
+                    address.parameters = parameters.with("ContinuationToken", token.clone()).into();
                 }
                 _ => return Ok(()),
             }

@@ -77,7 +77,7 @@ impl Service {
                     "Either the description or the routing configuration must be specified",
                 ));
             }
-            Some((routed, _)) if *routed != machine_arn => {
+            Some((target, _)) if *target != machine_arn => {
                 return Err(ApiError::validation(
                     "Routing configuration must contain versions of the alias's state machine",
                 ));

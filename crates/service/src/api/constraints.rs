@@ -208,13 +208,13 @@ fn check_value(
         }
         (Choice(names), Value::String(text)) if names.contains(&text.as_str()) => {}
         (Choice(names), Value::String(_)) => {
-            broken.push(format!("satisfy enum value set: [{}]", names.join(", ")))
+            broken.push(format!("satisfy enum value set: [{}]", names.join(", ")));
         }
         (Integer(least, most), Value::Number(number)) if number.is_integer() => {
             broken.extend(range_rule("value", *number, least.into(), most.into()));
         }
         (Percentage, Value::Number(number)) => {
-            broken.extend(range_rule("value", *number, 0.into(), 100.into()))
+            broken.extend(range_rule("value", *number, 0.into(), 100.into()));
         }
         (Bool, Value::Bool(_)) => {}
         (List(item, least, most), Value::Array(items)) => {
@@ -235,7 +235,7 @@ fn check_value(
                 match given.get(name).filter(|value| !value.is_null()) {
                     Some(value) => check_value(shape, value, &place, violations)?,
                     None if name != marked => {
-                        violations.push(violation("Value null", &place(), "not be null"))
+                        violations.push(violation("Value null", &place(), "not be null"));
                     }
                     None => {}
                 }

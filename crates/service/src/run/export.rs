@@ -18,7 +18,7 @@ const PAGE: usize = 256;
 /// A result file is closed once it is this large. AWS's are up to 5 GB; these are held in memory.
 const MAX_FILE_BYTES: usize = 32 * 1024 * 1024;
 
-const SHELVES: [&str; 3] = ["FAILED", "PENDING", "SUCCEEDED"];
+const KINDS: [&str; 3] = ["FAILED", "PENDING", "SUCCEEDED"];
 const FAILED: usize = 0;
 const PENDING: usize = 1;
 const SUCCEEDED: usize = 2;
@@ -29,7 +29,7 @@ pub(super) struct Export {
     /// The key of the last child written.
     cursor: u64,
     stage: Stage,
-    /// For each of [`SHELVES`], the file being filled and the manifest's entries for those already written.
+    /// For each of [`KINDS`], the file being filled and the manifest's entries for those already written.
     files: [(String, Vec<Value>); 3],
 }
 
@@ -121,12 +121,12 @@ impl Service {
         target: &Target,
     ) -> Pumped {
         let most = if export.stage == Stage::Flushing { 0 } else { MAX_FILE_BYTES };
-        if let Some(shelf) = export.files.iter().position(|(text, _)| text.len() > most) {
-            let (text, written) = &mut export.files[shelf];
+        if let Some(kind) = export.files.iter().position(|(text, _)| text.len() > most) {
+            let (text, written) = &mut export.files[kind];
             let key = format!(
                 "{}{}_{}.{}",
                 target.folder,
-                SHELVES[shelf],
+                KINDS[kind],
                 written.len(),
                 if target.lines { "jsonl" } else { "json" }
             );
@@ -143,14 +143,14 @@ impl Service {
                 let page =
                     self.store.executions(map_run.key, None, Order::After(export.cursor), PAGE);
                 for child in &page {
-                    let shelf = if matches!(child.ending, Some(Ending::Succeeded(_))) {
+                    let kind = if matches!(child.ending, Some(Ending::Succeeded(_))) {
                         SUCCEEDED
                     } else {
                         FAILED
                     };
                     self.results_of(child, target.shape)
                         .iter()
-                        .for_each(|result| export.add(shelf, result, target));
+                        .for_each(|result| export.add(kind, result, target));
                     export.cursor = child.identity.key;
                 }
                 if page.len() < PAGE {
@@ -175,7 +175,7 @@ impl Service {
                 }
             }
             Stage::Flushing => {
-                let files: Object = SHELVES
+                let files: Object = KINDS
                     .into_iter()
                     .zip(export.files.iter().map(|(_, written)| written.clone().into()))
                     .collect();
@@ -265,8 +265,8 @@ impl Target {
 }
 
 impl Export {
-    fn add(&mut self, shelf: usize, result: &Value, target: &Target) {
-        let text = &mut self.files[shelf].0;
+    fn add(&mut self, kind: usize, result: &Value, target: &Target) {
+        let text = &mut self.files[kind].0;
         if !target.lines && !text.is_empty() {
             text.push(',');
         }

@@ -109,7 +109,7 @@ impl Service {
             self.count_closed_child(child);
         }
         self.touch(parent.execution, |service, run, now| {
-            service.take_child_result(run, parent, child, now)
+            service.take_child_result(run, parent, child, now);
         });
     }
 

@@ -382,7 +382,7 @@ impl Service {
         for waiter in std::mem::take(&mut run.waiters) {
             match waiter {
                 Waiter::Description(caller) => {
-                    self.reply(caller, Ok(self.describe(&run.summary, true)))
+                    self.reply(caller, Ok(self.describe(&run.summary, true)));
                 }
                 Waiter::SyncExecution { caller, include_data } => {
                     self.reply(caller, Ok(Self::describe_sync(&run, include_data)));
