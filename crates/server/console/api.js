@@ -28,12 +28,18 @@ export function ask(question, query = {}) {
 
 /** Repeats `refresh` while the page is open and in view. @param {AbortSignal} signal @param {() => Promise<void>} refresh */
 export async function poll(signal, refresh) {
-  for (;;) {
-    await new Promise((resolve) => setTimeout(resolve, POLL_MILLIS));
+  for (let pause = POLL_MILLIS; ;) {
+    await new Promise((resolve) => setTimeout(resolve, pause));
     if (signal.aborted) return;
     if (document.hidden) continue;
-    const problem = await refresh().then(() => "", (error) => error.message);
+    const start = performance.now();
+    const problem = await refresh().then(
+      () => "",
+      (error) => error.message,
+    );
     document.getElementById("connection")?.replaceChildren(problem);
+    // An open page must not keep the server from its executions, however long their histories are.
+    pause = Math.max(POLL_MILLIS, 4 * (performance.now() - start));
   }
 }
 

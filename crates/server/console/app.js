@@ -32,7 +32,8 @@ async function show() {
   }
   for (const modal of document.querySelectorAll("dialog")) modal.close();
   const contents = await render(query, signal).catch((error) =>
-    empty("This page cannot be shown", [error.message, " ", link(href("machines"), "See the state machines.")]));
+    empty("This page cannot be shown", [error.message, " ", link(href("machines"), "See the state machines.")]),
+  );
   if (signal.aborted) return;
   fill(main, contents);
   main.focus({ preventScroll: true });

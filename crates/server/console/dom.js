@@ -6,8 +6,15 @@ const MOST_HIGHLIGHTED = 60_000;
 
 /** @type {Record<string, [tone: string, sign: string]>} */
 const STATUSES = {
-  succeeded: ["succeeded", "✓"], completed: ["succeeded", "✓"], running: ["running", "●"], open: ["running", "●"],
-  failed: ["failed", "✕"], "timed out": ["failed", "✕"], error: ["failed", "✕"], caught: ["caught", "!"], warning: ["caught", "!"],
+  succeeded: ["succeeded", "✓"],
+  completed: ["succeeded", "✓"],
+  running: ["running", "●"],
+  open: ["running", "●"],
+  failed: ["failed", "✕"],
+  "timed out": ["failed", "✕"],
+  error: ["failed", "✕"],
+  caught: ["caught", "!"],
+  warning: ["caught", "!"],
 };
 
 /** @param {Child} child @returns {(Node | string)[]} */
@@ -23,7 +30,10 @@ function nodes(child) {
  * @param {Child[]} children
  */
 export function h(tag, properties = {}, ...children) {
-  const element = Object.assign(document.createElement(tag), typeof properties === "string" ? { className: properties } : properties);
+  const element = Object.assign(
+    document.createElement(tag),
+    typeof properties === "string" ? { className: properties } : properties,
+  );
   element.append(...nodes(children));
   return /** @type {HTMLElementTagNameMap[Tag]} */ (element);
 }
@@ -41,7 +51,10 @@ export const link = (href, text) => h("a", { href }, text);
 
 /** @param {Child} text @param {() => unknown} action shown in a dialog if it fails */
 export function button(text, action, className = "") {
-  const onclick = () => Promise.resolve().then(action).catch((error) => dialog("That did not work", problem(error)));
+  const onclick = () =>
+    Promise.resolve()
+      .then(action)
+      .catch((error) => dialog("That did not work", problem(error)));
   return h("button", { type: "button", className, onclick }, text);
 }
 
@@ -76,8 +89,18 @@ export function failure({ error, cause }) {
 
 /** @param {string[]} columns @param {Child[][]} rows */
 export function table(columns, rows) {
-  const head = h("tr", {}, columns.map((column) => h("th", { scope: "col" }, column)));
-  const body = rows.map((cells) => h("tr", {}, cells.map((cell) => h("td", {}, cell))));
+  const head = h(
+    "tr",
+    {},
+    columns.map((column) => h("th", { scope: "col" }, column)),
+  );
+  const body = rows.map((cells) =>
+    h(
+      "tr",
+      {},
+      cells.map((cell) => h("td", {}, cell)),
+    ),
+  );
   return h("div", "scroller", h("table", {}, h("thead", {}, head), h("tbody", {}, body)));
 }
 
@@ -93,9 +116,20 @@ export function pagedTable(columns, rows, cells, wanted, turn) {
   const page = Math.max(0, Math.min(wanted || 0, last));
   const shown = rows.slice(page * PAGE_ROWS, (page + 1) * PAGE_ROWS);
   const go = (/** @type {string} */ text, /** @type {number} */ to) =>
-    Object.assign(button(text, () => turn(to)), { disabled: to === page || to < 0 || to > last });
+    Object.assign(
+      button(text, () => turn(to)),
+      { disabled: to === page || to < 0 || to > last },
+    );
   const range = h("span", "muted", page * PAGE_ROWS + 1, "–", page * PAGE_ROWS + shown.length, " of ", rows.length);
-  const pager = h("div", "pager", range, go("First", 0), go("Previous", page - 1), go("Next", page + 1), go("Last", last));
+  const pager = h(
+    "div",
+    "pager",
+    range,
+    go("First", 0),
+    go("Previous", page - 1),
+    go("Next", page + 1),
+    go("Last", last),
+  );
   return [table(columns, shown.map(cells)), last > 0 && pager];
 }
 
@@ -125,7 +159,11 @@ export const editor = (value, rows) => h("textarea", { value, rows, spellcheck: 
 
 /** @param {[value: string, text: string][]} options @param {string} value */
 export function select(options, value) {
-  return h("select", {}, options.map(([option, text]) => h("option", { value: option, selected: option === value }, text)));
+  return h(
+    "select",
+    {},
+    options.map(([option, text]) => h("option", { value: option, selected: option === value }, text)),
+  );
 }
 
 /**
@@ -135,9 +173,15 @@ export function select(options, value) {
 export function dialog(title, contents, verb, action) {
   const outcome = h("div", { ariaLive: "polite" });
   const submit = h("button", "primary", verb);
-  const buttons = h("div", "pager", button("Close", () => modal.close()), verb && submit);
-  const form = h("form", "stack", h("h2", {}, title), contents, buttons, outcome);
-  const modal = h("dialog", { ariaLabel: title, onclose: () => modal.remove() }, form);
+  const buttons = h(
+    "div",
+    "pager",
+    button("Close", () => modal.close()),
+    verb && submit,
+  );
+  const form = h("form", "stack", h("h2", {}, title), contents, buttons);
+  /** @type {HTMLDialogElement} */
+  const modal = h("dialog", { ariaLabel: title, onclose: () => modal.remove() }, form, outcome);
   form.onsubmit = async (event) => {
     event.preventDefault();
     submit.disabled = true;
@@ -145,7 +189,7 @@ export function dialog(title, contents, verb, action) {
     submit.disabled = false;
     if (!shown) return modal.close();
     fill(outcome, shown);
-    outcome.scrollIntoView({ block: "nearest" });
+    submit.focus();
   };
   document.body.append(modal);
   modal.showModal();
@@ -154,7 +198,11 @@ export function dialog(title, contents, verb, action) {
 /** @param {number} millis since the epoch */
 export function time(millis) {
   const date = new Date(millis);
-  return h("time", { dateTime: date.toISOString() }, date.toLocaleString(undefined, { dateStyle: "medium", timeStyle: "medium" }));
+  return h(
+    "time",
+    { dateTime: date.toISOString() },
+    date.toLocaleString(undefined, { dateStyle: "medium", timeStyle: "medium" }),
+  );
 }
 
 /** @param {number} millis */

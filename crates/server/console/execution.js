@@ -14,8 +14,12 @@ const TABS = ["Graph", "Timeline", "Events"];
 /** @param {string} executionArn */
 function stop(executionArn) {
   const cause = h("input");
-  dialog("Stop this execution?", field("Cause", cause, "optional"), "Stop execution",
-    async () => void (await call("StopExecution", { executionArn, cause: cause.value || undefined })));
+  dialog(
+    "Stop this execution?",
+    field("Cause", cause, "optional"),
+    "Stop execution",
+    async () => void (await call("StopExecution", { executionArn, cause: cause.value || undefined })),
+  );
 }
 
 /** @param {Overview} run @param {() => Promise<void>} refresh */
@@ -25,7 +29,10 @@ function summary(run, refresh) {
   const [machine] = run.execution.machine.split("/");
   const facts = [
     link(href("machine", { arn: machine }), nameOf(machine)),
-    run.express && " · Express", run.mapRun && " · child of a Map Run", " · started ", time(started),
+    run.express && " · Express",
+    run.mapRun && " · child of a Map Run",
+    " · started ",
+    time(started),
     stopped !== null && ` · took ${duration(stopped - started)}`,
   ];
   const actions = [
@@ -40,7 +47,12 @@ function summary(run, refresh) {
 /** @param {Overview} run */
 function ends({ input, output }) {
   const advice = h("p", "muted", "Choose a state to see its data at each stage.");
-  return [h("h2", {}, "Execution"), advice, input && [h("h3", {}, "Input"), json(input)], output && [h("h3", {}, "Output"), json(output)]];
+  return [
+    h("h2", {}, "Execution"),
+    advice,
+    input && [h("h3", {}, "Input"), json(input)],
+    output && [h("h3", {}, "Output"), json(output)],
+  ];
 }
 
 /** @type {Page} */
@@ -62,7 +74,11 @@ export async function executionPage(query, signal) {
   }
 
   async function refresh(always = false) {
-    const news = await ask("execution", { arn, iteration: get("iteration"), since: always ? undefined : run.events.length });
+    const news = await ask("execution", {
+      arn,
+      iteration: get("iteration"),
+      since: always ? undefined : run.events.length,
+    });
     if (!news || signal.aborted || news.events.length < run.events.length) return;
     run = news;
     fill(top, summary(run, refresh));
@@ -72,8 +88,15 @@ export async function executionPage(query, signal) {
   async function show() {
     const [tab, iteration] = [get("tab") || "Graph", get("iteration")];
     const tabButton = (/** @type {string} */ name) =>
-      Object.assign(button(name, () => change({ tab: name, page: "" }), "tab"), { ariaPressed: String(name === tab) });
-    fill(tabs, TABS.map(tabButton), iteration && button(`Iteration ${iteration} only ✕`, () => change({ iteration: "" })));
+      Object.assign(
+        button(name, () => change({ tab: name, page: "" }), "tab"),
+        { ariaPressed: String(name === tab) },
+      );
+    fill(
+      tabs,
+      TABS.map(tabButton),
+      iteration && button(`Iteration ${iteration} only ✕`, () => change({ iteration: "" })),
+    );
     search.hidden = tab === "Graph";
     if (tab === "Graph") {
       if (view.firstChild !== graph.element) fill(view, graph.element);
@@ -82,13 +105,25 @@ export async function executionPage(query, signal) {
       fill(view, (tab === "Events" ? eventTable : timeline)(run, query, change));
     }
 
-    const visits = [...run.visits.keys()].filter((index) => run.visits[index].state === get("state") && within(run.visits[index], iteration));
-    const chosen = visits.find((index) => String(index) === get("visit")) ?? visits.findLast((index) => run.visits[index].status === "failed") ?? visits.at(-1);
-    const subject = JSON.stringify(chosen === undefined ? [get("state"), run.output] : [chosen, run.visits[chosen], visits.length, iteration]);
+    const visits = [...run.visits.keys()].filter(
+      (index) => run.visits[index].state === get("state") && within(run.visits[index], iteration),
+    );
+    const chosen =
+      visits.find((index) => String(index) === get("visit")) ??
+      visits.findLast((index) => run.visits[index].status === "failed") ??
+      visits.at(-1);
+    const subject = JSON.stringify(
+      chosen === undefined ? [get("state"), run.output] : [chosen, run.visits[chosen], visits.length],
+    );
     if (subject === inspected) return;
     inspected = subject;
     const back = button("Close", () => change({ state: "", visit: "" }));
-    const contents = chosen !== undefined ? await inspector(run, chosen, visits, change, back) : get("state") ? unvisited(get("state"), back) : ends(run);
+    const contents =
+      chosen !== undefined
+        ? await inspector(run, chosen, visits, change, back)
+        : get("state")
+          ? unvisited(get("state"), back)
+          : ends(run);
     if (subject === inspected) fill(side, contents);
   }
 

@@ -18,7 +18,9 @@ export function toneOf(type) {
 /** @param {URLSearchParams} query @param {Visit | undefined} visit @param {string} word */
 function matches(query, visit, word) {
   const text = `${word} ${visit?.state ?? ""}`.toLowerCase();
-  return text.includes((query.get("filter") ?? "").toLowerCase()) && (!visit || within(visit, query.get("iteration") ?? ""));
+  return (
+    text.includes((query.get("filter") ?? "").toLowerCase()) && (!visit || within(visit, query.get("iteration") ?? ""))
+  );
 }
 
 /** @param {Overview} run @param {number} visit @param {Parameters<View>[2]} change */
@@ -35,7 +37,9 @@ function nested(visits) {
   const item = (/** @type {number} */ index) => Number(visits[index].iteration.split(".").at(-1));
   /** @type {(parent: number | null, depth: number) => { index: number, depth: number }[]} */
   const below = (parent, depth) =>
-    (children.get(parent) ?? []).sort((a, b) => item(a) - item(b)).flatMap((index) => [{ index, depth }, ...below(index, depth + 1)]);
+    (children.get(parent) ?? [])
+      .sort((a, b) => item(a) - item(b))
+      .flatMap((index) => [{ index, depth }, ...below(index, depth + 1)]);
   return below(null, 0);
 }
 
@@ -49,20 +53,43 @@ export function timeline(run, query, change) {
     const { status, from, until, tries } = run.visits[index];
     const [name, bar] = [stateLink(run, index, change), h("div", `bar ${status}`)];
     name.style.marginLeft = `${depth}em`;
-    Object.assign(bar.style, { left: percent(from - started), width: percent((status === "running" ? end : until) - from) });
-    return [name, pill(status), h("div", "track", bar), [status !== "running" && duration(until - from), tries > 1 && `, ${tries} tries`]];
+    Object.assign(bar.style, {
+      left: percent(from - started),
+      width: percent((status === "running" ? end : until) - from),
+    });
+    return [
+      name,
+      pill(status),
+      h("div", "track", bar),
+      [status !== "running" && duration(until - from), tries > 1 && `, ${tries} tries`],
+    ];
   };
-  return pagedTable(["State", "Status", `0 to ${duration(end - started)}`, "Took"], rows, cells, Number(query.get("page")), (page) => change({ page }));
+  return pagedTable(
+    ["State", "Status", `0 to ${duration(end - started)}`, "Took"],
+    rows,
+    cells,
+    Number(query.get("page")),
+    (page) => change({ page }),
+  );
 }
 
 /** @type {View} */
 export function eventTable(run, query, change) {
   const { arn, started } = run.execution;
-  const rows = [...run.events.keys()].filter((index) => matches(query, run.visits[run.events[index][2] ?? -1], run.events[index][0]));
+  const rows = [...run.events.keys()].filter((index) =>
+    matches(query, run.visits[run.events[index][2] ?? -1], run.events[index][0]),
+  );
   const cells = (/** @type {number} */ index) => {
     const [type, time, visit] = run.events[index];
     const details = disclosure(h("span", toneOf(type), type), () => ask("event", { arn, id: index + 1 }).then(json));
-    return [h("span", "muted", String(index + 1)), details, visit !== null && stateLink(run, visit, change), `+${duration(time - started)}`];
+    return [
+      h("span", "muted", String(index + 1)),
+      details,
+      visit !== null && stateLink(run, visit, change),
+      `+${duration(time - started)}`,
+    ];
   };
-  return pagedTable(["Id", "Event", "State", "Time"], rows, cells, Number(query.get("page")), (page) => change({ page }));
+  return pagedTable(["Id", "Event", "State", "Time"], rows, cells, Number(query.get("page")), (page) =>
+    change({ page }),
+  );
 }

@@ -37,13 +37,19 @@ function diagnostic({ isError, code, message, hint, line, column }, source) {
     source.setSelectionRange(place, place);
     source.focus();
   };
-  const title = h("div", "row", pill(isError ? "error" : "warning"), button(`line ${line}`, goTo, "link"), h("span", "muted", code));
+  const title = h(
+    "div",
+    "row",
+    pill(isError ? "error" : "warning"),
+    button(`line ${line}`, goTo, "link"),
+    h("span", "muted", code),
+  );
   return h("div", "diagnostic", title, h("p", {}, message), hint && h("p", "muted", hint));
 }
 
 /** @type {Page} */
 export async function playgroundPage(query, signal) {
-  const start = (/** @type {keyof EXAMPLE} */ name, /** @type {number} */ rows) =>
+  const start = (/** @type {keyof typeof EXAMPLE} */ name, /** @type {number} */ rows) =>
     editor(query.has("definition") ? (query.get(name) ?? "") : EXAMPLE[name], rows);
   const [definition, input, mocks] = [start("definition", 20), start("input", 6), start("mocks", 6)];
   const texts = () => ({ definition: definition.value, input: input.value, mocks: mocks.value });
@@ -57,9 +63,14 @@ export async function playgroundPage(query, signal) {
     // The last good picture stays, dimmed, while the text is broken.
     graph.element.classList.toggle("stale", !picture);
     if (picture) graph.show(picture);
-    fill(outcome,
-      result && [h("div", "row", h("h2", {}, "Result"), pill(result.error ? "failed" : "succeeded")), result.output ? json(result.output) : failure(result)],
-      diagnostics.map((found) => diagnostic(found, definition)));
+    fill(
+      outcome,
+      result && [
+        h("div", "row", h("h2", {}, "Result"), pill(result.error ? "failed" : "succeeded")),
+        result.output ? json(result.output) : failure(result),
+      ],
+      diagnostics.map((found) => diagnostic(found, definition)),
+    );
   };
   const oninput = () => {
     clearTimeout(timer);
@@ -71,9 +82,12 @@ export async function playgroundPage(query, signal) {
   };
 
   await play();
-  const editors = h("section", { className: "card padded", oninput },
+  const editors = h(
+    "section",
+    { className: "card padded", oninput },
     field("Definition", definition, "JSON or YAML"),
-    h("div", "pair", field("Input", input), field("Mocks", mocks, "Return or Throw, by state")));
+    h("div", "pair", field("Input", input), field("Mocks", mocks, "Return or Throw, by state")),
+  );
   return [
     heading("Playground", "Runs as you type, in virtual time and on mocks only. The link holds your text."),
     h("div", "split playground", editors, h("div", "stack", outcome, h("section", "card", graph.element))),

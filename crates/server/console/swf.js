@@ -11,20 +11,39 @@ const STATUSES = ["OPEN", "COMPLETED", "FAILED", "CANCELED", "TERMINATED", "CONT
 /** @type {Page} */
 export async function workflowsPage(query, signal) {
   const render = (/** @type {Answers["workflows"]} */ { rows }) => {
-    if (!rows.length) return empty("No SWF executions here", "Point an SWF client at this server, or loosen the filters.", `AWS_ENDPOINT_URL=${location.origin}`);
-    return table(["Workflow id", "Status", "Type", "Domain", "Started", "Took"], rows.map((run) => [
-      link(href("workflow", { run: run.runId }), run.workflowId),
-      pill(run.status), `${run.name} ${run.version}`, run.domain, time(run.started),
-      run.closed !== null && duration(run.closed - run.started),
-    ]));
+    if (!rows.length)
+      return empty(
+        "No SWF executions here",
+        "Point an SWF client at this server, or loosen the filters.",
+        `AWS_ENDPOINT_URL=${location.origin}`,
+      );
+    return table(
+      ["Workflow id", "Status", "Type", "Domain", "Started", "Took"],
+      rows.map((run) => [
+        link(href("workflow", { run: run.runId }), run.workflowId),
+        pill(run.status),
+        `${run.name} ${run.version}`,
+        run.domain,
+        time(run.started),
+        run.closed !== null && duration(run.closed - run.started),
+      ]),
+    );
   };
-  return [heading("SWF executions", "Newest first, in every domain."), await filteredList(query, signal, "workflows", STATUSES, render)];
+  return [
+    heading("SWF executions", "Newest first, in every domain."),
+    await filteredList(query, signal, "workflows", STATUSES, render),
+  ];
 }
 
 /** @type {Page} */
 export async function workflowPage(query, signal) {
   const [top, list] = [h("div", "stack"), h("div")];
-  const search = h("input", { type: "search", placeholder: "Filter", ariaLabel: "Filter", value: query.get("filter") ?? "" });
+  const search = h("input", {
+    type: "search",
+    placeholder: "Filter",
+    ariaLabel: "Filter",
+    value: query.get("filter") ?? "",
+  });
   /** @type {RunEvent[]} */
   let events = [];
   const cells = (/** @type {RunEvent} */ { id, kind, subject, origin, timestamp, attributes }) => [
@@ -35,15 +54,29 @@ export async function workflowPage(query, signal) {
   ];
   const show = (/** @type {Record<string, string | number>} */ changes) => {
     if (Object.keys(changes).length) remember(query, changes);
-    const rows = events.filter(({ kind, subject }) => `${kind} ${subject ?? ""}`.toLowerCase().includes(search.value.toLowerCase()));
-    fill(list, pagedTable(["Id", "Event", "About", "Time"], rows, cells, Number(query.get("page")), (page) => show({ page })));
+    const rows = events.filter(({ kind, subject }) =>
+      `${kind} ${subject ?? ""}`.toLowerCase().includes(search.value.toLowerCase()),
+    );
+    fill(
+      list,
+      pagedTable(["Id", "Event", "About", "Time"], rows, cells, Number(query.get("page")), (page) => show({ page })),
+    );
   };
   search.oninput = () => show({ filter: search.value, page: "" });
-  await watch(signal, "workflow", () => ({ run: query.get("run") }), ({ run, events: all, waiting }) => {
-    const facts = [`${run.name} ${run.version} · ${run.domain} · started `, time(run.started)];
-    fill(top, heading(run.workflowId, facts, null, pill(run.status)), waiting.length > 0 && h("p", "notice running", `Waiting for ${waiting.join("; ")}`));
-    events = all;
-    show({});
-  });
+  await watch(
+    signal,
+    "workflow",
+    () => ({ run: query.get("run") }),
+    ({ run, events: all, waiting }) => {
+      const facts = [`${run.name} ${run.version} · ${run.domain} · started `, time(run.started)];
+      fill(
+        top,
+        heading(run.workflowId, facts, null, pill(run.status)),
+        waiting.length > 0 && h("p", "notice running", `Waiting for ${waiting.join("; ")}`),
+      );
+      events = all;
+      show({});
+    },
+  );
   return [top, h("section", "card", h("div", "tabs", h("h2", {}, "History"), search), list)];
 }

@@ -58,7 +58,7 @@ pub(super) fn findings(program: &Program, written: &Written) -> Vec<Finding> {
             miss,
         }));
         for (state, catcher, facts) in visit.exits {
-            let misses = Visit::of(program, written, state, &facts).reader.misses;
+            let misses = Visit::opening(program, written, state, &facts).reader.misses;
             let inevitable = misses.into_iter().filter(|miss| miss.inevitable);
             by_route.extend(inevitable.map(|miss| Finding {
                 state,
@@ -111,6 +111,20 @@ struct Visit<'a> {
 
 impl<'a> Visit<'a> {
     fn of(program: &'a Program, written: &Written, id: StateId, facts: &Facts) -> Self {
+        let mut visit = Self::entering(&program[id], facts);
+        visit.perform(list(written.json(id), "Choices"));
+        visit.catch();
+        visit
+    }
+
+    /// Enough to find the reads that every visit makes, so that a Choice with many rules and routes stays cheap.
+    fn opening(program: &'a Program, written: &Written, id: StateId, facts: &Facts) -> Self {
+        let mut visit = Self::entering(&program[id], facts);
+        visit.perform(list(written.json(id), "Choices").get(..1).unwrap_or_default());
+        visit
+    }
+
+    fn entering(state: &'a State, facts: &Facts) -> Self {
         let states =
             Shape::default().overlaid(&Shape::object([("input".into(), facts.data.clone())]));
         let reader = Reader {
@@ -119,14 +133,10 @@ impl<'a> Visit<'a> {
             conditional: false,
             misses: Vec::new(),
         };
-        let mut visit =
-            Self { state: &program[id], raw: facts.data.clone(), reader, exits: Vec::new() };
-        visit.perform(written.json(id));
-        visit.catch();
-        visit
+        Self { state, raw: facts.data.clone(), reader, exits: Vec::new() }
     }
 
-    fn perform(&mut self, json: &Value) {
+    fn perform(&mut self, rules: &[Value]) {
         let state = self.state;
         if let StateKind::Pass(Some(result)) = &state.kind {
             let result = self.reader.evaluate(result, &Shape::default());
@@ -137,7 +147,7 @@ impl<'a> Visit<'a> {
         match &state.kind {
             StateKind::Pass(_) => self.conclude(&arguments),
             StateKind::Task(task) => self.conclude(&result_of(task)),
-            StateKind::Choice(choice) => self.choose(choice, list(json, "Choices"), &input),
+            StateKind::Choice(choice) => self.choose(choice, rules, &input),
             StateKind::Wait(Wait::Seconds(field) | Wait::Until(field)) => {
                 self.reader.evaluate(field, &input);
                 self.pass_through(&input, state.next);

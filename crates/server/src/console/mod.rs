@@ -2,6 +2,7 @@
 
 mod assets;
 mod execution;
+mod indent;
 mod lists;
 mod playground;
 mod state;
@@ -14,6 +15,7 @@ use stepwell_runtime::Runtime;
 use stepwell_service::ApiError;
 
 pub(crate) use self::assets::file;
+use self::indent::pretty;
 use crate::{Response, wire};
 
 /// Questions are `POST`ed below this path, so that the guard sees the page's origin.
@@ -74,10 +76,6 @@ impl Query {
             |error| ApiError::new("InvalidJson", format!("The {name} field is not JSON: {error}"));
         text.map(|text| Value::parse(text).map_err(refuse)).transpose()
     }
-}
-
-fn pretty(value: &Value) -> String {
-    serde_json::to_string_pretty(value).unwrap_or_default()
 }
 
 fn missing(what: &str, name: &str) -> ApiError {
