@@ -26,6 +26,10 @@ use clap::{Parser, Subcommand};
 
 use crate::outcome::{Error, Status};
 
+/// Executions are made of small, short-lived allocations, which this serves faster than the system's allocator.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 /// Room for the deepest definition and data that the limits allow. Only the part in use is mapped.
 const STACK_BYTES: usize = 64 * 1024 * 1024;
 
