@@ -50,6 +50,22 @@ fn a_history_colours_every_picture_and_markup_stays_text() {
     assert!(chart.contains("class s0 caught") && !chart.contains("<b>"));
 }
 
+#[test]
+fn the_coverage_report_shows_what_was_missed() {
+    let folder = tempfile::tempdir().unwrap();
+    let scenarios =
+        stepwell(&["test", "--starter", "m.json"], &[("m.json", &caught_workflow())]).out;
+    fs::write(folder.path().join("m.json"), caught_workflow()).unwrap();
+    fs::write(folder.path().join("m.scenarios.yaml"), scenarios).unwrap();
+    let output =
+        command("stepwell").current_dir(&folder).args(["test", "--report", "c.html"]).output();
+    let report =
+        fs::read_to_string(folder.path().join("c.html")).unwrap_or_else(|_| panic!("{output:?}"));
+    for part in ["missed</mark> Unused", "covered</mark> Try: Catch 1", "Unused: unvisited"] {
+        assert!(report.contains(part), "{part}\n{report}");
+    }
+}
+
 /// The left, top and width of each state of a picture that has no nested flows.
 fn boxes(svg: &str) -> Vec<[f64; 3]> {
     let number = |text: &str| text.split([' ', ')', '"']).next().unwrap().parse::<f64>().unwrap();

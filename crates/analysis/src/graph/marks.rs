@@ -61,7 +61,7 @@ impl Marks {
         let weight = |status| gravity.iter().position(|other| *other == status);
         for ((id, _), status) in latest {
             marks.states.entry(id).and_modify(|(shown, _)| {
-                *shown = std::cmp::max_by_key(*shown, status, |it| weight(*it))
+                *shown = std::cmp::max_by_key(*shown, status, |it| weight(*it));
             });
         }
         marks

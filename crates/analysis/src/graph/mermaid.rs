@@ -51,7 +51,7 @@ fn write_flow(
                 lines.push(format!("{indent}end"));
             }
             StateKind::Choice(_) => {
-                lines.push(format!("{indent}s{number}{{{{\"{name}<br>{kind}\"}}}}"))
+                lines.push(format!("{indent}s{number}{{{{\"{name}<br>{kind}\"}}}}"));
             }
             _ => lines.push(format!("{indent}s{number}(\"{name}<br>{kind}\")")),
         }

@@ -138,7 +138,7 @@ impl Painter<'_> {
             _ => rectangle("box", width, STATE_HEIGHT, 8),
         };
         let frame =
-            (!flows.is_empty()).then(|| rectangle("frame", width, height, 8)).unwrap_or_default();
+            if flows.is_empty() { String::new() } else { rectangle("frame", width, height, 8) };
         let title = if class.is_empty() { name.clone() } else { format!("{name}: {class}") };
         let badge =
             self.marks.and_then(|marks| marks.states.get(&id)).map(|mark| badge(*mark, width));

@@ -153,7 +153,9 @@ impl<'a> Visit<'a> {
                 self.pass_through(&input, state.next);
             }
             StateKind::Parallel(branches) => {
-                branches.iter().for_each(|branch| self.enter(branch.start, arguments.clone()));
+                for branch in branches {
+                    self.enter(branch.start, arguments.clone());
+                }
                 self.conclude(&Shape::array(Shape::default()));
             }
             StateKind::Map(map) => self.map(map, &input),

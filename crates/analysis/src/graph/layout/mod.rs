@@ -94,7 +94,9 @@ pub(super) fn lay_out(boxes: &[Size], links: &[Link], last: Option<usize>) -> La
 /// Puts each box below all that lead to it, leaving out the links that close loops.
 fn assign_layers(count: usize, links: &[Link], last: Option<usize>) -> Vec<usize> {
     let mut targets = vec![Vec::new(); count];
-    links.iter().for_each(|link| targets[link.from].push(link.to));
+    for link in links {
+        targets[link.from].push(link.to);
+    }
     let (mut is_seen, mut finished) = (vec![false; count], Vec::new());
     for root in 0..count {
         let mut path =
@@ -130,7 +132,7 @@ struct Chain {
 
 fn thread(cells: &mut Vec<Cell>, links: &[Link]) -> Vec<Chain> {
     // The two lines that each long edge could join: the one into its target, and the one out of its source.
-    let lines = |cells: &[Cell], link: &Link| {
+    let choices = |cells: &[Cell], link: &Link| {
         let kind = usize::from(link.is_side) * 4
             + usize::from(cells[link.from].layer > cells[link.to].layer) * 2;
         [link.to * 8 + kind, link.from * 8 + kind + 1]
@@ -139,11 +141,13 @@ fn thread(cells: &mut Vec<Cell>, links: &[Link]) -> Vec<Chain> {
     for link in
         links.iter().filter(|link| cells[link.from].layer.abs_diff(cells[link.to].layer) > 2)
     {
-        lines(cells, link).into_iter().for_each(|line| riders[line] += 1);
+        for line in choices(cells, link) {
+            riders[line] += 1;
+        }
     }
     let mut shared: HashMap<usize, Vec<usize>> = HashMap::new();
     let thread_one = |link: &Link| {
-        let [inward, outward] = lines(cells, link);
+        let [inward, outward] = choices(cells, link);
         let (line, hub, far) = if riders[outward] > riders[inward].max(LEAST_SHARING - 1) {
             (outward, link.from, link.to)
         } else {
@@ -238,7 +242,7 @@ impl Placed<'_> {
             let (x, (above, below)) = (self.centres[cell], band(cell));
             match &mut points[..] {
                 [.., before, last] if (before.x - x).abs() < 0.1 && (last.x - x).abs() < 0.1 => {
-                    last.y = below
+                    last.y = below;
                 }
                 _ => points.extend([Point { x, y: above }, Point { x, y: below }]),
             }

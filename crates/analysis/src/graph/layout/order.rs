@@ -9,7 +9,9 @@ const EFFORT: usize = 40_000;
 pub(super) fn rows(cells: &[Cell]) -> Vec<Vec<usize>> {
     let mut rows = depth_first(cells);
     let mut places = vec![0; cells.len()];
-    rows.iter().for_each(|row| number(row, &mut places));
+    for row in &rows {
+        number(row, &mut places);
+    }
     let mut best = (crossings(cells, &rows, &places), rows.clone());
     for sweep in 0..(EFFORT / cells.len()).clamp(2, 24) {
         if best.0 == 0 {
@@ -36,7 +38,7 @@ pub(super) fn rows(cells: &[Cell]) -> Vec<Vec<usize>> {
 fn depth_first(cells: &[Cell]) -> Vec<Vec<usize>> {
     let mut rows = vec![Vec::new(); cells.iter().map(|cell| cell.layer + 1).max().unwrap_or(0)];
     let (mut is_seen, mut pending) =
-        (vec![false; cells.len()], Vec::from_iter((0..cells.len()).rev()));
+        (vec![false; cells.len()], (0..cells.len()).rev().collect::<Vec<_>>());
     while let Some(cell) = pending.pop() {
         if !std::mem::replace(&mut is_seen[cell], true) {
             rows[cells[cell].layer].push(cell);
@@ -100,7 +102,7 @@ fn crossings(cells: &[Cell], rows: &[Vec<usize>], places: &[usize]) -> usize {
                 .map(|end| earlier.len() - earlier.partition_point(|other| *other <= end))
                 .sum::<usize>();
             ends().for_each(|end| {
-                earlier.insert(earlier.partition_point(|other| *other <= end), end)
+                earlier.insert(earlier.partition_point(|other| *other <= end), end);
             });
         }
     }

@@ -15,7 +15,9 @@ pub(super) fn centres(cells: &[Cell], rows: &[Vec<usize>]) -> Vec<f64> {
             rows.reverse();
         }
         if direction < 0.0 {
-            rows.iter_mut().for_each(|row| row.reverse());
+            for row in &mut rows {
+                row.reverse();
+            }
         }
         let centres = pack(cells, &rows, &columns(cells, &rows, side));
         centres.iter().map(|x| (x - centres[0]) * direction).collect::<Vec<_>>()
@@ -36,7 +38,7 @@ pub(super) fn centres(cells: &[Cell], rows: &[Vec<usize>]) -> Vec<f64> {
 
 /// For each cell, the first cell of its column.
 fn columns(cells: &[Cell], rows: &[Vec<usize>], side: usize) -> Vec<usize> {
-    let (mut heads, mut places) = (Vec::from_iter(0..cells.len()), vec![0; cells.len()]);
+    let (mut heads, mut places) = ((0..cells.len()).collect::<Vec<_>>(), vec![0; cells.len()]);
     rows.iter().flat_map(|row| row.iter().zip(1..)).for_each(|(cell, place)| places[*cell] = place);
     for row in rows {
         // The neighbour that each cell is stacked on. Long lines choose first, then the main path, then the rest.
