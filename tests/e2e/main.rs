@@ -11,6 +11,7 @@ mod distributed_map;
 mod functions;
 mod harness;
 mod library;
+mod limits;
 mod manual;
 mod new;
 #[cfg(unix)]

@@ -36,8 +36,8 @@ pub const MAX_JSONATA_DEPTH: usize = 99;
 /// The longest sequence that AWS lets JSONata build.
 pub const MAX_SEQUENCE_ITEMS: usize = 873_782;
 
-/// How many items the ranges of one JSONata evaluation may have, in all.
-pub const MAX_JSONATA_RANGE_ITEMS: usize = 8 * MAX_SEQUENCE_ITEMS;
+/// How many items one JSONata evaluation may make by ranges and by repeating large arrays, in all.
+pub const MAX_JSONATA_RANGE_ITEMS: usize = 16 * MAX_SEQUENCE_ITEMS;
 
 /// How many values one JSONPath may visit.
 pub const MAX_PATH_VISITS: usize = 10_000_000;
@@ -56,6 +56,9 @@ pub const MAX_ENCODED_CHARS: usize = 10_000;
 
 /// The longest file that is read as a definition or a template.
 pub const MAX_DOCUMENT_BYTES: usize = 8 * MAX_DEFINITION_BYTES;
+
+/// The longest file that is read as an execution's history.
+pub const MAX_HISTORY_BYTES: usize = 256 * 1024 * 1024;
 
 /// How many faults of one definition are reported.
 pub const MAX_DIAGNOSTICS: usize = 200;

@@ -6,6 +6,7 @@ use stepwell_analysis::history::History;
 use stepwell_analysis::replay::replay;
 use stepwell_analysis::text::printable;
 use stepwell_asl::Diagnostic;
+use stepwell_asl::limits::MAX_HISTORY_BYTES;
 use stepwell_template::Source;
 use stepwell_test::scenario::{self, Suite};
 
@@ -34,7 +35,7 @@ pub(crate) struct Args {
 }
 
 pub(crate) fn read_history(path: &Path) -> Result<History, Error> {
-    History::from_json(&host::json(&Source::read(path)?)?)
+    History::from_json(&host::json(&Source::read_up_to(path, MAX_HISTORY_BYTES)?)?)
         .map_err(|error| Error::new(format!("{}: {error}", path.display())))
 }
 

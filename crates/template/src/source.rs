@@ -26,9 +26,11 @@ pub enum LoadError {
         /// The encoding that it breaks.
         cause: DecodeError,
     },
-    /// It is longer than any definition or template can be.
-    #[error("{} is longer than {MAX_DOCUMENT_BYTES} bytes", path.display())]
+    /// It is longer than a file of its kind may be.
+    #[error("{} is longer than {limit} bytes", path.display())]
     TooLong {
+        /// The most bytes that are read.
+        limit: usize,
         /// The file.
         path: PathBuf,
     },
@@ -46,12 +48,17 @@ pub struct Source {
 impl Source {
     /// Reads a file of UTF-8, or of UTF-16 with a byte order mark.
     pub fn read(path: impl Into<PathBuf>) -> Result<Self, LoadError> {
+        Self::read_up_to(path, MAX_DOCUMENT_BYTES)
+    }
+
+    /// Like [`read`](Self::read), for a kind of file that may be longer than a template.
+    pub fn read_up_to(path: impl Into<PathBuf>, limit: usize) -> Result<Self, LoadError> {
         let path = path.into();
         let mut bytes = Vec::new();
-        let limit = MAX_DOCUMENT_BYTES as u64 + 1;
-        match File::open(&path).and_then(|file| file.take(limit).read_to_end(&mut bytes)) {
+        match File::open(&path).and_then(|file| file.take(limit as u64 + 1).read_to_end(&mut bytes))
+        {
             Err(cause) => Err(LoadError::Unreadable { path, cause }),
-            Ok(length) if length > MAX_DOCUMENT_BYTES => Err(LoadError::TooLong { path }),
+            Ok(length) if length > limit => Err(LoadError::TooLong { limit, path }),
             Ok(_) => match decode_text(&bytes) {
                 Ok(text) => Ok(Self { path, text }),
                 Err(cause) => Err(LoadError::NotText { path, cause }),

@@ -206,8 +206,10 @@ impl Field<'_> {
                     return self.query(source, sees);
                 }
                 let text = value.as_str().unwrap_or_default().trim();
+                // YAML takes curly quotes for part of the text.
+                let text = text.trim_matches(['“', '”', '‘', '’']);
                 if self.is_jsonata() && (text.starts_with("{%") || text.ends_with("%}")) {
-                    let hint = "an expression starts with `{%` and ends with `%}`, with no space outside them";
+                    let hint = "an expression starts with `{%` and ends with `%}`, with no space or curly quote outside them";
                     self.report.advise(self.warning(
                         code::NOT_AN_EXPRESSION,
                         "This is a plain string, not a JSONata expression",

@@ -85,6 +85,9 @@ fn explain(error: &ScanError, at: usize, source: &str) -> Box<Diagnostic> {
         None
     };
     let span = at..source.ceil_char_boundary(at + 1);
+    if error.info().starts_with("recursion limit") {
+        return too_deep(INVALID_YAML, span);
+    }
     Diagnostic::error(INVALID_YAML, error.info(), span).with_hint(hint.map(str::to_owned)).into()
 }
 

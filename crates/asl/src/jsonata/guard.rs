@@ -20,13 +20,20 @@ pub(super) const BOUNDED: &str = "[]";
 /// Counts the items that `..` made.
 pub(super) const RANGE: &str = "..";
 
+/// Counts the items of a large array in a place that is evaluated again and again.
+pub(super) const REPEATED: &str = "*";
+
+/// Smaller arrays go uncounted, so that building a list an item at a time stays possible.
+const LARGE_ARRAY_ITEMS: usize = 4096;
+
 /// For a function whose result is at most a few times the size of its argument, the session's
 /// check of every result is enough.
 const fn tracked(name: &'static str, arity: usize) -> Function {
     Function { name, arity, apply: |call| call.delegate() }
 }
 
-pub(super) static FUNCTIONS: [Function; 19] = [
+pub(super) static FUNCTIONS: [Function; 20] = [
+    Function { name: REPEATED, arity: 1, apply: repeated },
     Function { name: RANGE, arity: 1, apply: |call| call.session.count_range(call.arg(0).clone()) },
     Function { name: CONCATENATE, arity: 2, apply: concatenate },
     Function {
@@ -55,6 +62,12 @@ pub(super) static FUNCTIONS: [Function; 19] = [
     tracked("lowercase", 1),
     tracked("substring", 3),
 ];
+
+fn repeated(call: &Invocation<'_>) -> HostFnResult {
+    let value = call.arg(0).clone();
+    let is_large = value.as_array().is_some_and(|items| items.len() >= LARGE_ARRAY_ITEMS);
+    if is_large { call.session.count_range(value) } else { Ok(value) }
+}
 
 fn to_text(value: &JValue) -> HostFnResult {
     if value.is_string() {

@@ -5,7 +5,7 @@
 
 use jsonata_core::ast::{AstNode, BinaryOp};
 
-use super::guard::{BOUNDED, CONCATENATE, RANGE};
+use super::guard::{BOUNDED, CONCATENATE, RANGE, REPEATED};
 use super::regex;
 use super::session::Host;
 use super::tree::{Survey, for_each_child};
@@ -14,9 +14,12 @@ use super::tree::{Survey, for_each_child};
 /// dangerous size. Leaving them unchecked keeps them on the library's fast path.
 const HARMLESS_CONSTRUCTORS: usize = 16;
 
+/// The library's functions that make a new array as long as their arguments.
+const COPYING: [&str; 7] = ["append", "reverse", "shuffle", "sort", "zip", "split", "range"];
+
 /// Rewrites `tree`, and lists the functions that it now needs.
 pub(super) fn install_hosts(tree: &mut AstNode, survey: &Survey) -> Vec<Host> {
-    let mut rewriter = Rewriter { survey, hosts: Vec::new() };
+    let mut rewriter = Rewriter { survey, hosts: Vec::new(), repeating: false };
     rewriter.visit(tree);
     // Where the expression binds a function's name itself, ours is what the name means outside
     // that binding.
@@ -32,11 +35,20 @@ pub(super) fn install_hosts(tree: &mut AstNode, survey: &Survey) -> Vec<Host> {
 struct Rewriter<'a> {
     survey: &'a Survey,
     hosts: Vec<Host>,
+    /// Whether the node in hand is evaluated once for each item or call.
+    repeating: bool,
 }
 
 impl Rewriter<'_> {
     fn visit(&mut self, node: &mut AstNode) {
-        for_each_child(node, &mut |child, _| self.visit(child));
+        let (outer, is_lambda) = (self.repeating, matches!(node, AstNode::Lambda { .. }));
+        for_each_child(node, &mut |child, same_context| {
+            self.repeating = outer || is_lambda || !same_context;
+            self.visit(child);
+        });
+        self.repeating = outer;
+        let copies = outer
+            && matches!(node, AstNode::Function { name, .. } if COPYING.contains(&name.as_str()));
         match node {
             AstNode::Function { name, args, is_builtin: true }
                 if !self.survey.locals.contains(name) =>
@@ -71,12 +83,46 @@ impl Rewriter<'_> {
                     *name = alias;
                 }
             }
+            AstNode::Path { steps } if !self.survey.looks_back => {
+                for step in steps.iter_mut().skip(1).filter(|step| step.stages.is_empty()) {
+                    self.count_flattened(&mut step.node);
+                }
+            }
             _ => {}
+        }
+        if copies {
+            *node = self.call(REPEATED, vec![take(node)]);
+        }
+    }
+
+    /// An array that is a step's result is copied into the path's.
+    fn count_flattened(&mut self, result: &mut AstNode) {
+        match result {
+            AstNode::FunctionApplication(inner) => self.count_flattened(inner),
+            AstNode::Block(items) => {
+                items.last_mut().into_iter().for_each(|last| self.count_flattened(last))
+            }
+            _ => self.count_variable(result),
+        }
+    }
+
+    fn count_variable(&mut self, node: &mut AstNode) {
+        let first = match &*node {
+            AstNode::Path { steps } if steps.iter().all(|step| step.stages.is_empty()) => {
+                steps.first().map(|step| &step.node)
+            }
+            other => Some(other),
+        };
+        if matches!(first, Some(AstNode::Variable(name)) if !name.is_empty()) {
+            *node = self.call(REPEATED, vec![take(node)]);
         }
     }
 
     /// Has the size of a constructor's part checked, if it might have grown.
     fn bound(&mut self, part: &mut AstNode) {
+        if self.repeating {
+            self.count_variable(part);
+        }
         let can_repeat =
             self.survey.lambdas > 0 || self.survey.constructors > HARMLESS_CONSTRUCTORS;
         let can_be_large = matches!(

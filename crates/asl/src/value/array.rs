@@ -16,6 +16,13 @@ impl Array {
         Self { extent: Extent::of(items.iter().map(|item| (0, item))), items }
     }
 
+    pub(super) fn unshared_bytes(&self) -> usize {
+        if Arc::strong_count(&self.items) > 1 {
+            return 0;
+        }
+        size_of_val(&*self.items) + self.iter().map(Value::unshared_bytes).sum::<usize>()
+    }
+
     /// Identifies the shared allocation for as long as a clone of this array lives.
     pub fn address(&self) -> usize {
         Arc::as_ptr(&self.items).addr()

@@ -52,6 +52,16 @@ macro_rules! object {
 }
 
 impl Value {
+    /// Roughly the memory that dropping this value would free.
+    pub fn unshared_bytes(&self) -> usize {
+        match self {
+            Self::String(text) => text.unshared_bytes(),
+            Self::Array(items) => items.unshared_bytes(),
+            Self::Object(members) => members.unshared_bytes(),
+            _ => 0,
+        }
+    }
+
     /// The length of the compact JSON text in UTF-8 bytes, in constant time. It saturates at 4 GiB.
     pub fn json_len(&self) -> usize {
         match self {

@@ -21,6 +21,14 @@ impl Object {
         Self { members, extent }
     }
 
+    pub(super) fn unshared_bytes(&self) -> usize {
+        if Arc::strong_count(&self.members) > 1 {
+            return 0;
+        }
+        let parts = self.iter().map(|(key, value)| key.unshared_bytes() + value.unshared_bytes());
+        size_of_val(&*self.members) + parts.sum::<usize>()
+    }
+
     /// The member named `key`.
     pub fn get(&self, key: &str) -> Option<&Value> {
         self.iter().find(|(name, _)| name.as_str() == key).map(|(_, value)| value)

@@ -34,6 +34,10 @@ const ESCAPE_COST: [u8; 256] = {
 };
 
 impl Text {
+    pub(super) fn unshared_bytes(&self) -> usize {
+        if Arc::strong_count(&self.text) > 1 { 0 } else { self.text.len() }
+    }
+
     /// The string.
     pub fn as_str(&self) -> &str {
         &self.text

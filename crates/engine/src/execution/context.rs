@@ -142,7 +142,10 @@ impl Execution {
         field: Option<&Expression>,
         sight: Sight<'_>,
     ) -> Run<Option<Value>> {
-        field.map(|field| self.within(frame, sight, |scope| field.evaluate(scope))).transpose()
+        let Some(field) = field else { return Ok(None) };
+        let value = self.within(frame, sight, |scope| field.evaluate(scope))?;
+        self.computed_bytes = self.computed_bytes.saturating_add(value.unshared_bytes());
+        Ok(Some(value))
     }
 
     /// Evaluates a field whose absence leaves the data as it is.

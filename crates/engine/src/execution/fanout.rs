@@ -58,7 +58,7 @@ impl Execution {
             Ok(asked @ 1..MAX_INLINE_CONCURRENCY) => asked,
             _ => MAX_INLINE_CONCURRENCY,
         };
-        let children = Vec::with_capacity(width);
+        let children = Vec::with_capacity(width.min(concurrency));
         frame.phase = Phase::Branching(Box::new(Fanout {
             input,
             items,

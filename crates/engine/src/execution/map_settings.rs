@@ -25,7 +25,10 @@ impl Execution {
         };
         // The frame itself does not change, so it is put back unmarked.
         let mut frame = self.frames.remove(&id.frame)?;
+        // What is selected belongs to the child, and is not kept here.
+        let computed_bytes = self.computed_bytes;
         let selected = self.apply_selector(&mut frame, state, map, &settings.input, index, item);
+        self.computed_bytes = computed_bytes;
         self.frames.insert(id.frame, frame);
         let fail = |fault: Box<Fault>| {
             self.run_frame(id.frame, |execution, frame| {

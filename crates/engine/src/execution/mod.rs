@@ -145,6 +145,7 @@ pub struct Execution {
     /// Frames written or dropped since the last snapshot; `None` until there has been one.
     changed: Option<FxHashSet<FrameId>>,
     decisions: Option<Vec<(StateId, Decision)>>,
+    computed_bytes: usize,
     probe: Option<Box<(Probe, Inspection)>>,
 }
 
@@ -225,6 +226,7 @@ impl Execution {
             effects: VecDeque::new(),
             changed: None,
             decisions: None,
+            computed_bytes: 0,
             probe: None,
         }
     }
@@ -357,6 +359,16 @@ impl Execution {
     /// The number of events in its history.
     pub fn event_count(&self) -> u32 {
         self.vitals.event_count
+    }
+
+    /// How many branches and iterations it holds.
+    pub fn frame_count(&self) -> usize {
+        self.frames.len()
+    }
+
+    /// Roughly the memory of all the values that its fields have made since it was started or restored.
+    pub fn computed_bytes(&self) -> usize {
+        self.computed_bytes
     }
 
     /// The latest time that it was given.

@@ -113,12 +113,16 @@ impl Event {
             })
             .collect()
         });
+        let state = detail(kind.state_member()).map(Text::from);
+        if state.is_none() && kind.enters_state() {
+            return Err(UnreadableEvent("name"));
+        }
         Ok(Self {
             id: id("id").ok_or(UnreadableEvent("id"))?,
             previous: id("previousEventId").unwrap_or(0),
             time: json.get("timestamp").and_then(read_time).ok_or(UnreadableEvent("timestamp"))?,
             kind,
-            state: detail(kind.state_member()).map(Text::from),
+            state,
             payload,
             details: others,
         })

@@ -62,6 +62,12 @@ fn next_row(text: &mut impl BufRead, delimiter: char) -> io::Result<Option<Vec<T
                 _ if letter == delimiter && !quoted => {
                     fields.push(std::mem::take(&mut field).into());
                 }
+                // Such a file would otherwise be one header and no rows.
+                '\r' if !quoted => {
+                    return Err(io::Error::other(
+                        "The lines end in CR alone; save the file with LF or CRLF",
+                    ));
+                }
                 _ => field.push(letter),
             }
         }
@@ -97,6 +103,12 @@ mod tests {
             rows("a,b\n\"x,\"\"y\"\"\nz\",C:\\\\d\\e\\,f").unwrap(),
             r#"{"a":"x,\"y\"\nz","b":"C:\\de,f"}"#
         );
+    }
+
+    #[test]
+    fn refuses_lines_that_end_in_cr_alone() {
+        assert!(rows("a,b\r1,2\r").is_err());
+        assert_eq!(rows("a\n\"1\r2\"").unwrap(), r#"{"a":"1\r2"}"#);
     }
 
     #[test]

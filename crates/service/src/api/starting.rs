@@ -176,6 +176,11 @@ impl Service {
             ties: Ties { tree, test_case, ..Ties::default() },
         };
         let mut run = self.prepare(launch);
+        if let Caller::Task(task) = request.caller
+            && let Some(parent) = self.runs.get(&task.execution)
+        {
+            run.usage = parent.usage.for_child();
+        }
         if let Some(problem) = self.misplaced_mock(&run) {
             run.engine.fail(start_time, Failure::new(Failure::SET_UP, problem));
         }

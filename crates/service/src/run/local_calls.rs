@@ -12,6 +12,9 @@ use crate::{Report, Service, Summary, TaskCall, TaskId};
 /// Members that the API takes as JSON text, and that a Task may give as JSON.
 const JSON_MEMBERS: [&str; 5] = ["input", "output", "definition", "cause", "variables"];
 
+/// The longest cause that the API describes.
+const MAX_CAUSE_BYTES: usize = 32_768;
+
 fn integration(call: &TaskCall) -> Option<&Integration> {
     match &call.task()?.resource {
         Resource::Integration(integration) => Some(integration),
@@ -28,6 +31,9 @@ impl Service {
             return;
         };
         let operation = recase(&integration.action, char::to_ascii_uppercase);
+        if operation.starts_with("Start") && !self.admit_descendant(call) {
+            return;
+        }
         let request = Request {
             caller: Caller::Task(call.id),
             region: call.execution.region(),
@@ -140,7 +146,10 @@ impl Service {
                     || described.clone(),
                     |m| m.with("Error", Failure::TIMEOUT).into(),
                 );
-                Outcome::Failed(Failure::new(Failure::TASK_FAILED, described.to_json()))
+                Outcome::Failed(Failure::new(
+                    Failure::TASK_FAILED,
+                    with_short_cause(described).to_json(),
+                ))
             }
         };
         run.ties.unlink(id.attempt);
@@ -150,6 +159,16 @@ impl Service {
     /// Stops a child whose parent no longer waits for it.
     pub(super) fn abort_child(&mut self, key: u64, reason: Failure) {
         self.touch(key, |_, child, now| child.engine.abort(now, reason));
+    }
+}
+
+/// Each parent quotes its child's cause, so without a bound the escapes would double at every level.
+fn with_short_cause(described: Value) -> Value {
+    match (described.as_object(), described.get("Cause").and_then(Value::as_str)) {
+        (Some(members), Some(cause)) if cause.len() > MAX_CAUSE_BYTES => {
+            members.with("Cause", &cause[..cause.floor_char_boundary(MAX_CAUSE_BYTES)]).into()
+        }
+        _ => described,
     }
 }
 

@@ -3,10 +3,12 @@
 mod export;
 mod local_calls;
 mod map_runs;
+mod runaway;
 mod tasks;
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
+use std::time::Instant;
 
 use serde::{Deserialize, Serialize};
 use stepwell_asl::{Random, StateId, Text, Timestamp, Value};
@@ -15,6 +17,7 @@ use stepwell_engine::{
 };
 
 pub(crate) use self::map_runs::MapRunRecord;
+use self::runaway::Usage;
 use crate::api::StateTest;
 use crate::catalog::Revision;
 use crate::clock::Standing;
@@ -45,6 +48,7 @@ pub(crate) struct Run {
     pub(crate) waiters: Vec<Waiter>,
     /// Present if this is not an execution but a `TestState` call.
     pub(crate) test: Option<Box<StateTest>>,
+    pub(crate) usage: Usage,
     standing: Standing,
     /// It is listed among the runs to save at the next commit.
     pub(crate) unsaved: bool,
@@ -143,6 +147,7 @@ impl Run {
             ties,
             waiters,
             test: None,
+            usage: Usage::default(),
             standing,
             unsaved: false,
             saved: false,
@@ -253,8 +258,11 @@ impl Service {
         let mut run = self.runs.remove(&key)?;
         let now = self.timelines.now(run.ties.tree, self.wall);
         let result = change(self, &mut run, now);
-        self.apply_effects(&mut run, now);
-        self.put_back(run, true);
+        // An ending passes along a chain of `.sync` executions, however long, through here.
+        stacker::maybe_grow(256 * 1024, 4 * 1024 * 1024, || {
+            self.apply_effects(&mut run, now);
+            self.put_back(run, true);
+        });
         Some(result)
     }
 
@@ -275,15 +283,19 @@ impl Service {
         // A mock or a binder may stand in for an activity, so only they can say whether one is missing.
         let lenient =
             self.settings.closed_world || run.ties.test_case.is_some() || run.test.is_some();
-        let mut unfinished = true;
+        let (mut unfinished, started) = (true, Instant::now());
         for _ in 0..STEPS_PER_TURN {
             let step = run.engine.step(now, &|arn| lenient || self.activities.contains_key(arn));
+            if let Some(failure) = self.overrun(&run) {
+                run.engine.fail(now, failure);
+            }
             let acted = self.apply_effects(&mut run, now);
             unfinished = step == Step::Advanced || acted;
             if !unfinished || must_yield() {
                 break;
             }
         }
+        run.usage.computing += started.elapsed();
         unfinished |= self.pump_map_runs(&mut run, now);
         unfinished |= self.apply_effects(&mut run, now);
         self.put_back(run, unfinished);

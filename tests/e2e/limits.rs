@@ -1,0 +1,109 @@
+//! Input without bound, and files that are nearly right. Each ends with a message that names the cause.
+
+use serde_json::{Value, json};
+
+use crate::commands::{Folder, Ran};
+use crate::harness::{Server, one_state};
+
+fn run(definition: &Value, options: &str) -> Ran {
+    Folder::new().write("m.json", definition.to_string()).run(&format!("run m.json{options}"))
+}
+
+/// Repeats a Pass state with this output for ever.
+fn endless(output: &Value) -> Value {
+    json!({"QueryLanguage": "JSONata", "StartAt": "Again", "States": {
+        "Again": {"Type": "Pass", "Output": output, "Next": "Done?"},
+        "Done?": {"Type": "Choice", "Choices": [{"Condition": false, "Next": "Done"}], "Default": "Again"},
+        "Done": {"Type": "Succeed"},
+    }})
+}
+
+/// The machine `me`, which starts itself with `n` one less, and at zero does `bottom`.
+fn recursive(bottom: &Value) -> Value {
+    json!({"QueryLanguage": "JSONata", "StartAt": "Deeper?", "States": {
+        "Deeper?": {"Type": "Choice", "Choices": [{"Condition": "{% $states.input.n = 0 %}", "Next": "Bottom"}], "Default": "Call"},
+        "Bottom": bottom,
+        "Call": {
+            "Type": "Task", "Resource": "arn:aws:states:::states:startExecution.sync:2", "Output": "back", "End": true,
+            "Arguments": {"StateMachineArn": "{% $states.context.StateMachine.Id %}", "Input": {"n": "{% $states.input.n - 1 %}"}},
+        },
+    }})
+}
+
+#[test]
+fn deep_nesting_is_refused_in_every_kind_of_file() {
+    let deep = "[".repeat(200_000) + &"]".repeat(200_000);
+    let folder = Folder::new();
+    folder
+        .write("m.json", one_state(json!({"Type": "Pass"})).to_string())
+        .write("deep.json", &deep)
+        .write("deep.scenarios.yaml", format!("Resources: {deep}"));
+    for (arguments, code) in [
+        ("validate deep.json", 1),
+        ("validate deep.scenarios.yaml", 1),
+        ("test deep.scenarios.yaml", 2),
+        ("run m.json --input @deep.json", 2),
+        ("run m.json --mock-config deep.json", 2),
+        ("replay m.json --history deep.json", 2),
+    ] {
+        folder.run(arguments).expect(code, "levels deep");
+    }
+}
+
+#[test]
+fn an_endless_loop_ends() {
+    run(&endless(&json!(1)), "").expect(1, "maximum number of history events");
+    run(&endless(&json!(1)), " --express").expect(1, "too many state transitions");
+}
+
+#[test]
+fn a_loop_that_makes_large_values_ends_before_memory_does() {
+    run(&endless(&json!("{% [1..30000] %}")), "").expect(1, "which is stepwell's limit");
+}
+
+#[test]
+fn nested_maps_cannot_fan_out_without_bound() {
+    let mut state = json!({"Type": "Pass", "End": true});
+    for name in ["A", "B", "C", "D", "E"] {
+        let processor = json!({"StartAt": name, "States": {name: state}});
+        state =
+            json!({"Type": "Map", "Items": vec![0; 40], "ItemProcessor": processor, "End": true});
+    }
+    let definition = json!({"QueryLanguage": "JSONata", "StartAt": "M", "States": {"M": state}});
+    run(&definition, " --express").expect(1, "branches and iterations");
+}
+
+#[test]
+fn a_long_chain_of_child_executions_unwinds() {
+    run(&recursive(&json!({"Type": "Succeed"})), r#" --input {"n":5000}"#).expect(0, "back");
+    let fail = json!({"Type": "Fail", "Error": "Bottom"});
+    run(&recursive(&fail), r#" --input {"n":100}"#).expect(1, "States.TaskFailed");
+}
+
+#[tokio::test]
+async fn a_machine_that_starts_itself_is_stopped_and_the_server_goes_on() {
+    let server = Server::virtual_time();
+    let machine = server.machine("me", &recursive(&json!({"Type": "Succeed"}))).await;
+    let runaway = server.execute(&machine, &json!({"n": -1})).await;
+    let other = server.execute(&machine, &json!({"n": 1})).await;
+    assert_eq!(server.output(&other).await, json!("back"));
+    assert!(server.finished(&runaway).await.cause().unwrap().contains("25000 executions"));
+}
+
+#[test]
+fn a_history_may_be_longer_than_a_template_but_must_name_its_states() {
+    let folder = Folder::new();
+    folder.write("m.json", one_state(json!({"Type": "Pass"})).to_string());
+    folder.run("run m.json --history h.json").expect(0, "{}");
+    let history = folder.read("h.json");
+    folder.write("h.json", " ".repeat(9_000_000) + &history);
+    folder.run("replay m.json --history h.json").expect(0, "1 state");
+    folder.write("h.json", history.replace(r#""name""#, r#""label""#));
+    folder.run("replay m.json --history h.json").expect(2, "`name` is missing");
+}
+
+#[test]
+fn curly_quotes_around_an_expression_in_yaml_get_a_hint() {
+    let yaml = "QueryLanguage: JSONata\nStartAt: A\nStates:\n  A:\n    Type: Succeed\n    Output: “{% 1 %}”\n";
+    Folder::new().write("m.yaml", yaml).run("validate m.yaml").expect(0, "curly quote");
+}
