@@ -166,7 +166,7 @@ fn growth_without_bound_is_refused() {
             ("[1..900000]", "D2015"),
             ("($a := [1..5000]; $count($a.$a))", "memory limit"),
             ("($o := {'a': [1..5000]}; $count($o.a.($o.a)))", "memory limit"),
-            ("($a := [1..5000]; $count($a.{'a': $reverse($a)}))", "memory limit"),
+            ("($a := [1..5000]; $count($a.{'a': $a}))", "memory limit"),
             ("$range(0, 1e15, 1)", "memory limit"),
             ("$formatInteger(1e15, 'I')", "memory limit"),
             ("$now('[Y,99999999999]')", "memory limit"),
