@@ -42,13 +42,19 @@ struct Rewriter<'a> {
 impl Rewriter<'_> {
     fn visit(&mut self, node: &mut AstNode) {
         let (outer, is_lambda) = (self.repeating, matches!(node, AstNode::Lambda { .. }));
+        // A call after `~>`, even at the start of a path, is given one more argument, so it must stay as it is.
+        let may_be_piped =
+            matches!(node, AstNode::Binary { op: BinaryOp::ChainPipe, .. } | AstNode::Path { .. });
         for_each_child(node, &mut |child, same_context| {
-            self.repeating = outer || is_lambda || !same_context;
+            let repeating = outer || is_lambda || !same_context;
+            let counted = repeating && copies(child) && !(may_be_piped && same_context);
+            self.repeating = repeating;
             self.visit(child);
+            if counted {
+                *child = self.call(REPEATED, vec![take(child)]);
+            }
         });
         self.repeating = outer;
-        let copies = outer
-            && matches!(node, AstNode::Function { name, .. } if COPYING.contains(&name.as_str()));
         match node {
             AstNode::Function { name, args, is_builtin: true }
                 if !self.survey.locals.contains(name) =>
@@ -89,9 +95,6 @@ impl Rewriter<'_> {
                 }
             }
             _ => {}
-        }
-        if copies {
-            *node = self.call(REPEATED, vec![take(node)]);
         }
     }
 
@@ -189,6 +192,14 @@ impl Rewriter<'_> {
             self.hosts.push(host);
         }
         Some(host.alias())
+    }
+}
+
+fn copies(node: &AstNode) -> bool {
+    match node {
+        AstNode::Function { name, .. } => COPYING.contains(&name.as_str()),
+        AstNode::Binary { op: BinaryOp::ChainPipe, rhs, .. } => copies(rhs),
+        _ => false,
     }
 }
 

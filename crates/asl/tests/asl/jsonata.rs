@@ -152,6 +152,19 @@ fn what_aws_refuses_fails_the_definition() {
 }
 
 #[test]
+fn counting_repeated_arrays_changes_no_result() {
+    for (expression, expected) in [
+        ("($a := [1, 2]; $a.$a)", "[1, 2, 1, 2]"),
+        ("($a := [1, 2]; $a.($a ~> $reverse()))", "[2, 1, 2, 1]"),
+        ("['a b', 'c d'].$split(' ')", r#"["a", "b", "c", "d"]"#),
+        ("$map(['a,b', 'c'], function($v) { $v ~> $split(',')[0] })", r#"["a", "c"]"#),
+        ("($a := [3]; [1, 2].{'x': $a})", r#"[{"x": [3]}, {"x": [3]}]"#),
+    ] {
+        assert_eq!(jsonata(expression, &json(INPUT)), Ok(json(expected)), "{expression}");
+    }
+}
+
+#[test]
 fn growth_without_bound_is_refused() {
     assert_errors(
         jsonata,
