@@ -207,6 +207,27 @@ async fn what_cannot_be_read_fails_by_name() {
 }
 
 #[tokio::test]
+async fn a_reader_that_is_badly_configured_fails_its_map_run() {
+    let bucket = Bucket::new();
+    fs::write(bucket.path("a"), "1,2").unwrap();
+    let configs = [
+        (json!({"InputType": "JSONL", "MaxItemsPath": "$"}), "must be positive"),
+        (
+            json!({"InputType": "CSV", "CSVHeaderLocation": "GIVEN", "CSVHeaders": ["a", "a"]}),
+            "duplicates",
+        ),
+    ];
+    for (config, cause) in configs {
+        let execution = bucket.start(&map(pass(), reader("a", config)), &json!(-1)).await;
+        assert!(bucket.server.finished(&execution).await.cause().unwrap().contains(cause));
+        assert_eq!(
+            bucket.server.event_types(&execution).await[3..6],
+            ["MapRunStarted", "MapRunFailed", "MapStateFailed"]
+        );
+    }
+}
+
+#[tokio::test]
 async fn batches_respect_both_limits() {
     let bucket = Bucket::new();
     let batched = |batcher: Value| map(pass(), json!({"ItemBatcher": batcher}));

@@ -68,8 +68,8 @@ pub struct MapSettings {
     pub tolerated_percentage: Option<f64>,
     /// The `ItemReader`'s arguments.
     pub reader: Option<Value>,
-    /// The `ItemReader`'s `MaxItems`; 0 means all.
-    pub max_items: u64,
+    /// The `ItemReader`'s `MaxItems`; 0 means all, and less than that fails the Map Run.
+    pub max_items: i64,
     /// `MaxItemsPerBatch`.
     pub batch_items: Option<u64>,
     /// `MaxInputBytesPerBatch`.

@@ -21,6 +21,8 @@ impl Failure {
     pub const DATA_LIMIT: &str = "States.DataLimitExceeded";
     /// A job that a task waited for failed.
     pub const TASK_FAILED: &str = "States.TaskFailed";
+    /// A Distributed Map could not read its items.
+    pub const ITEM_READER_FAILED: &str = "States.ItemReaderFailed";
     /// Not one of AWS's: nothing is set up to perform a Task. Nothing catches it.
     pub const SET_UP: &str = "Stepwell.SetUpError";
 

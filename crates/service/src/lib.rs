@@ -30,6 +30,7 @@ pub use clock::Clock;
 pub use error::ApiError;
 pub use mock_config::{MockConfig, MockConfigError};
 pub use overview::{ActivityLoad, OpenTask};
+pub use persistence::execution_of_record;
 pub use service::{Output, Progress, RequestId, Service, Settings};
 pub use store::{MemoryStore, Order, Status, Store, StoreError, Summary, decode, encode};
 

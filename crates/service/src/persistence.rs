@@ -32,6 +32,11 @@ pub(crate) struct Unsaved {
     pub(crate) runs: Vec<u64>,
 }
 
+/// The key of the execution that a record, or every record with this prefix, is part of.
+pub fn execution_of_record(key: &str) -> Option<u64> {
+    key.strip_prefix("run/")?.split_once('/')?.0.parse().ok()
+}
+
 fn damaged(what: impl std::fmt::Display) -> StoreError {
     StoreError(format!("the stored state is damaged: {what}"))
 }

@@ -3,9 +3,7 @@
 use std::sync::Arc;
 
 use stepwell_asl::limits::MAX_PAYLOAD_BYTES;
-use stepwell_asl::{
-    Language, Pattern, Resource, State, StateKind, Task, Text, Timestamp, Value, object,
-};
+use stepwell_asl::{Pattern, Resource, State, StateKind, Task, Text, Timestamp, Value, object};
 
 use super::context::Sight;
 use super::states::check_payload;
@@ -278,9 +276,7 @@ impl Execution {
         let failure = match outcome {
             Outcome::Succeeded(result) if result.json_len() <= MAX_PAYLOAD_BYTES => {
                 self.record_task(frame, task, Milestone::Succeeded).payload = Some(result.clone());
-                if state.language == Language::JsonPath {
-                    self.stage("result", &result);
-                }
+                self.stage("result", &result);
                 return self.conclude(frame, state, result);
             }
             Outcome::Succeeded(_) => match &task.resource {

@@ -1,8 +1,8 @@
 //! Parallel and inline Map: child frames, their results, and what one's failure does to the others.
 
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
-use stepwell_asl::{Flow, Map, State, StateKind, Value};
+use stepwell_asl::{Flow, Map, State, StateKind, Text, Value};
 
 use super::context::Sight;
 use super::states::check_payload;
@@ -13,6 +13,9 @@ use crate::{EventType, Item, MapSettings, Work};
 
 /// AWS never runs more iterations of an inline Map at once.
 const MAX_INLINE_CONCURRENCY: usize = 40;
+
+/// Shared by every iteration's events.
+static INDEX: LazyLock<Text> = LazyLock::new(|| "index".into());
 
 impl Execution {
     pub(super) fn start_branches(
@@ -252,7 +255,7 @@ impl Execution {
     ) -> u32 {
         let event = self.record_after(previous, kind);
         event.state = Some(state.name.clone());
-        event.add_details([("index", index.into())]);
+        event.details = Some([(INDEX.clone(), index.into())].into_iter().collect());
         event.id
     }
 }

@@ -114,8 +114,8 @@ impl Execution {
         if let Some(reader) = &distributed.reader {
             settings.reader = Some(self.filter(frame, reader.arguments.as_ref(), sight)?);
             settings.max_items = self
-                .count(frame, reader.max_items.as_ref(), input, 0..=MAX_READER_ITEMS)?
-                .unwrap_or(0);
+                .integer(frame, reader.max_items.as_ref(), input, i64::MIN..=i64::MAX)?
+                .map_or(0, |most| most.min(MAX_READER_ITEMS));
         }
         if let Some(batcher) = &distributed.batcher {
             let most_bytes = i64::try_from(MAX_PAYLOAD_BYTES).unwrap_or(MAX_INTEGER);

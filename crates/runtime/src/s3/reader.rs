@@ -23,8 +23,6 @@ const CHUNK_BYTES: usize = 4 * 1024 * 1024;
 /// Room for the deepest item that the limits allow, in a build without optimisation.
 const STACK_BYTES: usize = 16 * 1024 * 1024;
 
-const READER_FAILED: &str = "States.ItemReaderFailed";
-
 type Chunks = Arc<tokio::sync::Mutex<mpsc::Receiver<Step<ItemChunk>>>>;
 
 #[derive(Debug, Default)]
@@ -83,7 +81,7 @@ fn start(storage: Storage, request: ItemRequest) -> Chunks {
     let _ = std::thread::Builder::new().stack_size(STACK_BYTES).spawn(move || {
         let last = match reader.read(&request.source, &Address::of(request.arguments)) {
             Ok(()) => Ok(ItemChunk { items: std::mem::take(&mut reader.items), last: true }),
-            Err(report) => Err(renamed(report, READER_FAILED)),
+            Err(report) => Err(renamed(report, Failure::ITEM_READER_FAILED)),
         };
         let _ = reader.sender.blocking_send(last);
     });
@@ -174,7 +172,7 @@ impl Reader {
 fn stopped(stop: Stop) -> Report {
     match stop {
         Stop::Invalid(problem) => {
-            Report::Ended(Outcome::Failed(Failure::new(READER_FAILED, problem)))
+            Report::Ended(Outcome::Failed(Failure::new(Failure::ITEM_READER_FAILED, problem)))
         }
         Stop::Unsupported(what) => {
             Report::SetUpError(format!("stepwell does not read {what}. Mock the state"))

@@ -5,7 +5,9 @@ use std::sync::Arc;
 
 use stepwell_asl::Timestamp;
 use stepwell_engine::Event;
-use stepwell_service::{MemoryStore, Order, Status, Store, StoreError, Summary};
+use stepwell_service::{
+    MemoryStore, Order, Status, Store, StoreError, Summary, execution_of_record,
+};
 
 use super::SqliteStore;
 
@@ -25,6 +27,14 @@ impl SpillingStore {
         self.overflow.as_mut()?.as_mut().ok()
     }
 
+    /// An execution's records are kept where the execution is.
+    fn record_holder(&mut self, key: &str) -> &mut dyn Store {
+        match execution_of_record(key) {
+            Some(execution) => self.holder(execution),
+            None => &mut self.memory,
+        }
+    }
+
     fn holder(&mut self, key: u64) -> &mut dyn Store {
         match &mut self.overflow {
             Some(Ok(overflow)) if self.memory.execution(key).is_none() => overflow,
@@ -39,15 +49,15 @@ impl Store for SpillingStore {
     }
 
     fn set(&mut self, key: &str, value: Option<Vec<u8>>) {
-        self.memory.set(key, value);
+        self.record_holder(key).set(key, value);
     }
 
     fn scan(&mut self, prefix: &str) -> Vec<(String, Vec<u8>)> {
-        self.memory.scan(prefix)
+        self.record_holder(prefix).scan(prefix)
     }
 
     fn clear(&mut self, prefix: &str) {
-        self.memory.clear(prefix);
+        self.record_holder(prefix).clear(prefix);
     }
 
     fn put_execution(&mut self, summary: Arc<Summary>) {

@@ -62,7 +62,11 @@ impl Service {
                 pumped
             }
             (None, Some(failure)) => Pumped::Ended(Outcome::Failed(failure)),
-            (None, None) => Pumped::Ended(self.gather(call.state(), map_run.key, shape, lines)),
+            (None, None) => {
+                let outcome = self.gather(call.state(), map_run.key, shape, lines);
+                map_run.results_written = matches!(outcome, Outcome::Succeeded(_));
+                Pumped::Ended(outcome)
+            }
         }
     }
 

@@ -74,8 +74,9 @@ impl Service {
         self.storage_answered(id, result, wall, |map_run, ItemChunk { items, last }| {
             map_run.unfed.extend(items);
             let read = map_run.engine.next_index() + map_run.unfed.len() as u64;
-            let most =
-                Some(map_run.engine.settings.max_items).filter(|most| (1..=read).contains(most));
+            let most = u64::try_from(map_run.engine.settings.max_items)
+                .ok()
+                .filter(|most| (1..=read).contains(most));
             if let Some(total) = most.or(last.then_some(read)) {
                 map_run.engine.set_total(total);
             }
@@ -192,6 +193,11 @@ impl Service {
         map_run: &mut MapRunRecord,
         now: Timestamp,
     ) -> Pumped {
+        if map_run.engine.settings.max_items < 0 {
+            let failure =
+                Failure::new(Failure::ITEM_READER_FAILED, "field MaxItems must be positive");
+            return Pumped::Ended(Outcome::Failed(failure));
+        }
         for _ in 0..CHILDREN_PER_TURN {
             match map_run.engine.verdict() {
                 Verdict::Failed(failure) if map_run.failure.is_none() => {
