@@ -70,7 +70,7 @@ fn nested_maps_cannot_fan_out_without_bound() {
             json!({"Type": "Map", "Items": vec![0; 40], "ItemProcessor": processor, "End": true});
     }
     let definition = json!({"QueryLanguage": "JSONata", "StartAt": "M", "States": {"M": state}});
-    run(&definition, " --express").expect(1, "branches and iterations");
+    run(&definition, " --express").expect(1, "which is stepwell's limit");
 }
 
 #[test]

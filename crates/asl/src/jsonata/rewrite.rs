@@ -103,7 +103,9 @@ impl Rewriter<'_> {
         match result {
             AstNode::FunctionApplication(inner) => self.count_flattened(inner),
             AstNode::Block(items) => {
-                items.last_mut().into_iter().for_each(|last| self.count_flattened(last))
+                if let Some(last) = items.last_mut() {
+                    self.count_flattened(last);
+                }
             }
             _ => self.count_variable(result),
         }
