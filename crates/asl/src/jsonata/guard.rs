@@ -17,7 +17,7 @@ pub(super) const CONCATENATE: &str = "&";
 /// Passes its argument on if it is within the limits of size and depth.
 pub(super) const BOUNDED: &str = "[]";
 
-/// Counts the items that `..` made.
+/// Counts the items that `..` made, or that a path is about to copy.
 pub(super) const RANGE: &str = "..";
 
 /// Counts the items of a large array in a place that is evaluated again and again.

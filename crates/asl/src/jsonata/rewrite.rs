@@ -107,11 +107,11 @@ impl Rewriter<'_> {
                     self.count_flattened(last);
                 }
             }
-            _ => self.count_variable(result),
+            _ => self.count_variable(result, RANGE),
         }
     }
 
-    fn count_variable(&mut self, node: &mut AstNode) {
+    fn count_variable(&mut self, node: &mut AstNode, counter: &str) {
         let first = match &*node {
             AstNode::Path { steps } if steps.iter().all(|step| step.stages.is_empty()) => {
                 steps.first().map(|step| &step.node)
@@ -119,14 +119,14 @@ impl Rewriter<'_> {
             other => Some(other),
         };
         if matches!(first, Some(AstNode::Variable(name)) if !name.is_empty()) {
-            *node = self.call(REPEATED, vec![take(node)]);
+            *node = self.call(counter, vec![take(node)]);
         }
     }
 
     /// Has the size of a constructor's part checked, if it might have grown.
     fn bound(&mut self, part: &mut AstNode) {
         if self.repeating {
-            self.count_variable(part);
+            self.count_variable(part, REPEATED);
         }
         let can_repeat =
             self.survey.lambdas > 0 || self.survey.constructors > HARMLESS_CONSTRUCTORS;

@@ -177,7 +177,7 @@ fn growth_without_bound_is_refused() {
             ("$pad('', 1e12)", "memory limit"),
             ("($p := $pad; 'x' ~> $p(-1e12))", "memory limit"),
             ("[1..900000]", "D2015"),
-            ("($a := [1..5000]; $count($a.$a))", "memory limit"),
+            ("($a := [1..4000]; $count($a.$a))", "memory limit"),
             ("($o := {'a': [1..5000]}; $count($o.a.($o.a)))", "memory limit"),
             ("($a := [1..5000]; $count($a.{'a': $a}))", "memory limit"),
             ("$range(0, 1e15, 1)", "memory limit"),
