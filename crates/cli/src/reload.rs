@@ -84,6 +84,9 @@ impl<'a> Template<'a> {
 pub(crate) fn deploy(runtime: &Runtime, project: &Project) -> Result<(), Error> {
     host::deploy_machines(runtime, project)?;
     runtime.with(|service, wall| {
+        let mut mocks = service.settings().mocks.clone();
+        project.machines.iter().for_each(|machine| mocks.adopt(&machine.id, &machine.name));
+        service.set_mocks(mocks);
         for activity in &project.activities {
             service.deploy_activity(&activity.arn, wall);
         }

@@ -77,10 +77,9 @@ impl MockConfig {
         self.machines.get(machine).into_iter().flat_map(BTreeMap::keys).map(Text::as_str).collect()
     }
 
-    /// Gives the machine called `name`, if it has no test cases, those filed under `id` or those of the only machine.
-    pub fn adopt(&mut self, id: &str, name: &str) {
-        let only = self.machines.values().next().filter(|_| self.machines.len() == 1);
-        if let Some(cases) = self.machines.get(id).or(only).cloned() {
+    /// Gives the machine called `name`, if it has no test cases, those that are filed under `other`.
+    pub fn adopt(&mut self, other: &str, name: &str) {
+        if let Some(cases) = self.machines.get(other).cloned() {
             self.machines.entry(name.into()).or_insert(cases);
         }
     }

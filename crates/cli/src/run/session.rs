@@ -241,7 +241,11 @@ fn pick_test_case(
     wanted: Option<&str>,
 ) -> Result<(MockConfig, String), Error> {
     let (mut mocks, machine) = (host::read_mocks(path)?, &loaded.machine);
-    mocks.adopt(&machine.id, &machine.name);
+    let filed_under = match mocks.machines().collect::<Vec<_>>()[..] {
+        [only] => only.to_owned(),
+        _ => machine.id.clone(),
+    };
+    mocks.adopt(&filed_under, &machine.name);
     let case = match (wanted, &mocks.test_cases(&machine.name)[..]) {
         (_, []) => {
             let known = mocks.machines().collect::<Vec<_>>().join(", ");

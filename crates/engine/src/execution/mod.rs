@@ -2,11 +2,13 @@
 
 mod attempts;
 mod context;
+mod ending;
 mod fanout;
 mod map_settings;
 mod recovery;
 mod redrive;
 mod snapshot;
+mod start;
 mod states;
 
 use std::collections::{BTreeSet, VecDeque};
@@ -14,107 +16,17 @@ use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde::{Deserialize, Serialize};
-use stepwell_asl::{Object, Program, Random, StateId, Text, Timestamp, Value};
+use stepwell_asl::{Object, Program, Random, StateId, Timestamp, Value};
 
+pub use self::ending::{Ending, MAX_HISTORY_EVENTS};
 pub use self::snapshot::{Part, Restored, Snapshot};
+pub use self::start::{Identity, Probe, Purpose, Start};
 use crate::failure::{Fault, Origin};
 use crate::frame::{Entry, Frame, FrameId, Phase, after};
-use crate::{Decision, Effect, Event, EventType, Failure, Inspection};
-
-/// AWS's quota on the history of a Standard execution.
-pub const MAX_HISTORY_EVENTS: u32 = 25_000;
+use crate::{Decision, Effect, Event, EventType, Inspection};
 
 const STANDARD_LIFETIME_SECONDS: u32 = 365 * 24 * 60 * 60;
 const EXPRESS_LIFETIME_SECONDS: u32 = 5 * 60;
-
-/// Who an execution is, as its context object tells it.
-#[derive(Debug, Clone, Serialize, Deserialize)]
-pub struct Identity {
-    /// The driver's own number for the execution, which its task tokens carry.
-    pub key: u64,
-    /// The execution's ARN.
-    pub arn: Text,
-    /// The execution's name.
-    pub name: Text,
-    /// The ARN of its state machine. For a Map Run's child it ends in `/LABEL`.
-    pub machine_arn: Text,
-    /// The machine's role. It is empty for a `TestState` call that gives none.
-    pub role_arn: Text,
-    /// The version or alias that it was started through, as members of `ExecutionStarted`.
-    pub version_arn: Option<Text>,
-    /// See `version_arn`.
-    pub alias_arn: Option<Text>,
-    /// Whether it is an Express execution.
-    pub express: bool,
-    /// When it started.
-    pub start_time: Timestamp,
-}
-
-impl Identity {
-    /// The region that it runs in.
-    pub fn region(&self) -> &str {
-        self.arn.split(':').nth(3).unwrap_or_default()
-    }
-}
-
-/// What starting an execution takes.
-#[derive(Debug)]
-pub struct Start {
-    /// Who it is.
-    pub identity: Arc<Identity>,
-    /// The first state: the machine's, or that of a Distributed Map's processor.
-    pub state: StateId,
-    /// Its input.
-    pub input: Value,
-    /// The source of all its randomness.
-    pub random: Random,
-    /// Ends an Express execution that enters more states than this. Where time stands still while states
-    /// run, nothing else would end an endless loop.
-    pub max_transitions: Option<u32>,
-    /// Multiplies the length of every Wait state; normally 1.
-    pub wait_scale: f64,
-}
-
-/// Makes an execution run one state only, as `TestState` does.
-#[derive(Debug)]
-pub struct Probe {
-    /// Replaces the context object.
-    pub context: Option<Value>,
-    /// The variables in scope.
-    pub variables: Object,
-    /// What the probe is for.
-    pub purpose: Purpose,
-}
-
-/// Why a state is probed.
-#[derive(Debug, Clone)]
-pub enum Purpose {
-    /// For `TestState`, which stops short of a retry.
-    Test {
-        /// The retries already used.
-        retries: u32,
-    },
-    /// To repeat one visit of a recorded execution, retries and all.
-    Replay {
-        /// The state's input, which need not be the execution's.
-        input: Value,
-        /// The id of the event that entered the state, which causes quote.
-        event: u32,
-    },
-}
-
-/// How an execution closed.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub enum Ending {
-    /// With this output.
-    Succeeded(Value),
-    /// With an error that nothing caught.
-    Failed(Failure),
-    /// It outlived the machine's `TimeoutSeconds` or AWS's limit.
-    TimedOut,
-    /// It was stopped.
-    Aborted(Failure),
-}
 
 /// What a call of [`Execution::step`] did.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -299,18 +211,6 @@ impl Execution {
         Step::Advanced
     }
 
-    /// Stops the execution, as `StopExecution` does.
-    pub fn abort(&mut self, now: Timestamp, reason: Failure) {
-        self.set_time(now);
-        self.close(Ending::Aborted(reason), self.vitals.event_count);
-    }
-
-    /// Fails the execution with an error that nothing catches.
-    pub fn fail(&mut self, now: Timestamp, failure: Failure) {
-        self.set_time(now);
-        self.close(Ending::Failed(failure), self.vitals.event_count);
-    }
-
     /// Ends every Wait and retry back-off now. Returns whether there was any.
     pub fn skip_waits(&mut self, now: Timestamp) -> bool {
         self.set_time(now);
@@ -483,50 +383,6 @@ impl Execution {
             }
             (Err(fault), _) => self.close(Ending::Failed(fault.failure), last_event),
         }
-    }
-
-    /// Unless its last event is `ExecutionSucceeded`, AWS fails an execution that fills its history.
-    fn enforce_history_limit(&mut self, events_before: u32) {
-        let succeeded = matches!(self.vitals.ending, Some(Ending::Succeeded(_)));
-        let room = if succeeded { MAX_HISTORY_EVENTS } else { MAX_HISTORY_EVENTS - 1 };
-        if self.identity.express
-            || self.probe.is_some()
-            || self.vitals.event_count <= room.max(events_before)
-        {
-            return;
-        }
-        self.events.retain(|event| event.id < MAX_HISTORY_EVENTS);
-        self.vitals.event_count = MAX_HISTORY_EVENTS - 1;
-        self.vitals.ending = None;
-        let cause = format!(
-            "The execution reached the maximum number of history events ({MAX_HISTORY_EVENTS})."
-        );
-        self.close(Ending::Failed(Failure::new(Failure::RUNTIME, cause)), self.vitals.event_count);
-    }
-
-    fn close(&mut self, ending: Ending, previous: u32) {
-        if self.vitals.ending.is_some() {
-            return;
-        }
-        self.halt_all();
-        match &ending {
-            Ending::Succeeded(output) => {
-                self.record_after(previous, EventType::ExecutionSucceeded).payload =
-                    Some(output.clone());
-            }
-            Ending::Failed(failure) => {
-                self.record_after(previous, EventType::ExecutionFailed)
-                    .add_details(failure.members());
-            }
-            Ending::Aborted(reason) => {
-                self.record_after(0, EventType::ExecutionAborted).add_details(reason.members());
-            }
-            Ending::TimedOut => {
-                self.record_after(0, EventType::ExecutionTimedOut)
-                    .add_details(Failure::timeout().members());
-            }
-        }
-        self.vitals.ending = Some(ending);
     }
 
     fn record_after(&mut self, previous: u32, kind: EventType) -> &mut Event {

@@ -1,0 +1,81 @@
+//! The ways in which an execution closes.
+
+use serde::{Deserialize, Serialize};
+use stepwell_asl::{Timestamp, Value};
+
+use super::Execution;
+use crate::{EventType, Failure};
+
+/// AWS's quota on the history of a Standard execution.
+pub const MAX_HISTORY_EVENTS: u32 = 25_000;
+
+/// How an execution closed.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub enum Ending {
+    /// With this output.
+    Succeeded(Value),
+    /// With an error that nothing caught.
+    Failed(Failure),
+    /// It outlived the machine's `TimeoutSeconds` or AWS's limit.
+    TimedOut,
+    /// It was stopped.
+    Aborted(Failure),
+}
+
+impl Execution {
+    /// Stops the execution, as `StopExecution` does.
+    pub fn abort(&mut self, now: Timestamp, reason: Failure) {
+        self.set_time(now);
+        self.close(Ending::Aborted(reason), self.vitals.event_count);
+    }
+
+    /// Fails the execution with an error that nothing catches.
+    pub fn fail(&mut self, now: Timestamp, failure: Failure) {
+        self.set_time(now);
+        self.close(Ending::Failed(failure), self.vitals.event_count);
+    }
+
+    /// Unless its last event is `ExecutionSucceeded`, AWS fails an execution that fills its history.
+    pub(super) fn enforce_history_limit(&mut self, events_before: u32) {
+        let succeeded = matches!(self.vitals.ending, Some(Ending::Succeeded(_)));
+        let room = if succeeded { MAX_HISTORY_EVENTS } else { MAX_HISTORY_EVENTS - 1 };
+        if self.identity.express
+            || self.probe.is_some()
+            || self.vitals.event_count <= room.max(events_before)
+        {
+            return;
+        }
+        self.events.retain(|event| event.id < MAX_HISTORY_EVENTS);
+        self.vitals.event_count = MAX_HISTORY_EVENTS - 1;
+        self.vitals.ending = None;
+        let cause = format!(
+            "The execution reached the maximum number of history events ({MAX_HISTORY_EVENTS})."
+        );
+        self.close(Ending::Failed(Failure::new(Failure::RUNTIME, cause)), self.vitals.event_count);
+    }
+
+    pub(super) fn close(&mut self, ending: Ending, previous: u32) {
+        if self.vitals.ending.is_some() {
+            return;
+        }
+        self.halt_all();
+        match &ending {
+            Ending::Succeeded(output) => {
+                self.record_after(previous, EventType::ExecutionSucceeded).payload =
+                    Some(output.clone());
+            }
+            Ending::Failed(failure) => {
+                self.record_after(previous, EventType::ExecutionFailed)
+                    .add_details(failure.members());
+            }
+            Ending::Aborted(reason) => {
+                self.record_after(0, EventType::ExecutionAborted).add_details(reason.members());
+            }
+            Ending::TimedOut => {
+                self.record_after(0, EventType::ExecutionTimedOut)
+                    .add_details(Failure::timeout().members());
+            }
+        }
+        self.vitals.ending = Some(ending);
+    }
+}

@@ -1,0 +1,82 @@
+//! What an execution, or a probe of one state, is started with.
+
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+use stepwell_asl::{Object, Random, StateId, Text, Timestamp, Value};
+
+/// Who an execution is, as its context object tells it.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Identity {
+    /// The driver's own number for the execution, which its task tokens carry.
+    pub key: u64,
+    /// The execution's ARN.
+    pub arn: Text,
+    /// The execution's name.
+    pub name: Text,
+    /// The ARN of its state machine. For a Map Run's child it ends in `/LABEL`.
+    pub machine_arn: Text,
+    /// The machine's role. It is empty for a `TestState` call that gives none.
+    pub role_arn: Text,
+    /// The version or alias that it was started through, as members of `ExecutionStarted`.
+    pub version_arn: Option<Text>,
+    /// See `version_arn`.
+    pub alias_arn: Option<Text>,
+    /// Whether it is an Express execution.
+    pub express: bool,
+    /// When it started.
+    pub start_time: Timestamp,
+}
+
+impl Identity {
+    /// The region that it runs in.
+    pub fn region(&self) -> &str {
+        self.arn.split(':').nth(3).unwrap_or_default()
+    }
+}
+
+/// What starting an execution takes.
+#[derive(Debug)]
+pub struct Start {
+    /// Who it is.
+    pub identity: Arc<Identity>,
+    /// The first state: the machine's, or that of a Distributed Map's processor.
+    pub state: StateId,
+    /// Its input.
+    pub input: Value,
+    /// The source of all its randomness.
+    pub random: Random,
+    /// Ends an Express execution that enters more states than this. Where time stands still while states
+    /// run, nothing else would end an endless loop.
+    pub max_transitions: Option<u32>,
+    /// Multiplies the length of every Wait state; normally 1.
+    pub wait_scale: f64,
+}
+
+/// Makes an execution run one state only, as `TestState` does.
+#[derive(Debug)]
+pub struct Probe {
+    /// Replaces the context object.
+    pub context: Option<Value>,
+    /// The variables in scope.
+    pub variables: Object,
+    /// What the probe is for.
+    pub purpose: Purpose,
+}
+
+/// Why a state is probed.
+#[derive(Debug, Clone)]
+pub enum Purpose {
+    /// For `TestState`, which stops short of a retry.
+    Test {
+        /// The retries already used.
+        retries: u32,
+    },
+    /// To repeat one visit of a recorded execution, retries and all.
+    Replay {
+        /// The state's input, which need not be the execution's.
+        input: Value,
+        /// The id of the event that entered the state, which causes quote.
+        event: u32,
+    },
+}
