@@ -1,5 +1,6 @@
 //! The least-privilege IAM policy of a machine's role.
 
+mod names;
 mod resource;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -199,9 +200,12 @@ impl Policy {
                 "add the rights with which {service}:{action}.sync polls and stops its job"
             ));
         }
-        for [_, _, actions, resources] in
-            rules.into_iter().filter(|[_, when, ..]| waits || *when == "*")
-        {
+        let applies = |when| match when {
+            "*" => true,
+            "sync" => waits,
+            condition => call.may_meet(condition),
+        };
+        for [_, _, actions, resources] in rules.into_iter().filter(|[_, when, ..]| applies(*when)) {
             let actions = if actions == "events" { MANAGED_RULE_ACTIONS } else { actions };
             self.allow(service, &actions.replace('@', &own_action), resources, call, gaps);
         }

@@ -2,6 +2,8 @@
 
 use stepwell_asl::Value;
 
+use super::names::{self, Home};
+
 /// One call, in the region and account of the machine that makes it.
 #[derive(Debug, Clone, Copy)]
 pub(super) struct Call<'a> {
@@ -9,7 +11,32 @@ pub(super) struct Call<'a> {
     pub(super) parameters: &'a Value,
 }
 
+/// What the definition says of a parameter.
+enum Parameter<'a> {
+    Fixed(&'a Value),
+    Computed,
+    /// What would hold it is computed.
+    Hidden,
+    Absent,
+}
+
+/// What stands for a hole in a pattern.
+struct Filling {
+    text: String,
+    is_arn: bool,
+}
+
 impl Call<'_> {
+    /// Whether the call can meet a rule's `Name` (that parameter is given) or `!Name` (it is not).
+    pub(super) fn may_meet(&self, condition: &str) -> bool {
+        let found = self.find(condition.trim_start_matches('!'));
+        if condition.starts_with('!') {
+            found.iter().any(|it| matches!(it, Parameter::Absent | Parameter::Hidden))
+        } else {
+            found.iter().any(|it| !matches!(it, Parameter::Absent))
+        }
+    }
+
     /// The ARNs that `pattern` stands for. What is only known at run time becomes `*`, and is added to `unknown`.
     pub(super) fn resources(&self, pattern: &str, unknown: &mut Vec<String>) -> Vec<String> {
         if pattern == "{machine}" {
@@ -20,103 +47,78 @@ impl Call<'_> {
         while let Some((before, (hole, after))) =
             rest.split_once('{').and_then(|(before, inner)| Some((before, inner.split_once('}')?)))
         {
-            let values = self.values(hole).unwrap_or_else(|| {
-                unknown.extend(
-                    (!hole.ends_with('?'))
-                        .then(|| hole.split(['=', '.']).next().unwrap_or(hole).to_owned()),
-                );
-                vec!["*".to_owned()]
+            let fillings = self.fillings(hole).unwrap_or_else(|| {
+                let name = hole.split(['=', '#']).next().filter(|name| !name.ends_with('?'));
+                unknown.extend(name.map(|name| name.replace(',', " or ")));
+                vec![Filling { text: "*".to_owned(), is_arn: false }]
             });
-            let is_whole = |value: &str| {
-                value.starts_with("arn:")
-                    || is_placeholder(value) && (hole.ends_with("Arn") || value.ends_with("Arn}"))
+            let fill = |arn: &str, Filling { text, is_arn }: &Filling| {
+                if *is_arn && arn.is_empty() {
+                    text.clone()
+                } else {
+                    format!("{arn}{before}{text}")
+                }
             };
-            if rest == pattern && values.iter().all(|value| is_whole(value)) {
-                let inside = if after.starts_with('/') { after } else { "" };
-                return values.into_iter().map(|arn| arn + inside).collect();
-            }
-            arns = arns
-                .iter()
-                .flat_map(|arn| {
-                    values.iter().map(move |value| {
-                        if is_whole(value) {
-                            value.clone()
-                        } else {
-                            format!("{arn}{before}{value}")
-                        }
-                    })
-                })
-                .collect();
+            arns = arns.iter().flat_map(|arn| fillings.iter().map(|it| fill(arn, it))).collect();
             rest = after;
         }
-        arns.into_iter().map(|arn| self.expand(&(arn + rest).replace("**", "*"))).collect()
-    }
-
-    fn expand(&self, short: &str) -> String {
-        let mut home = self.machine_arn.split(':').skip(1);
-        let (partition, region, account) = (home.next(), home.nth(1), home.next());
-        let [partition, region, account] =
-            [partition, region, account].map(Option::unwrap_or_default);
-        match short.split_once(':') {
-            None | Some(("arn", _)) => short.to_owned(),
-            Some(("rule", name)) => self.expand(&format!("events:rule/{name}")),
-            Some(("iam", "*")) => self.expand("iam:role/*"),
-            Some(("iam", resource)) => format!("arn:{partition}:iam::{account}:{resource}"),
-            Some(("bedrock", resource)) => format!("arn:{partition}:bedrock:{region}::{resource}"),
-            Some((service, resource)) => {
-                format!("arn:{partition}:{service}:{region}:{account}:{resource}")
-            }
-        }
+        let home = Home::of(self.machine_arn);
+        arns.into_iter().map(|arn| home.expand(&(arn + rest).replace("**", "*"))).collect()
     }
 
     /// `None` if the parameter is computed, or absent with no default.
-    fn values(&self, hole: &str) -> Option<Vec<String>> {
+    fn fillings(&self, hole: &str) -> Option<Vec<Filling>> {
+        let (hole, view) = hole.split_once('#').unwrap_or((hole, ""));
         let (name, default) =
             hole.split_once('=').map_or((hole, None), |(name, default)| (name, Some(default)));
-        let one = |parameters: &Value, name: &str| match parameters.as_object()?.get(name) {
-            None if parameters.get(&format!("{name}.$")).is_none() => default.map(str::to_owned),
-            value => {
-                value?.as_str().filter(|text| !text.starts_with("{%")).map(|text| plain(name, text))
+        let mut texts = Vec::new();
+        for parameter in self.find(name.trim_end_matches('?')) {
+            match parameter {
+                Parameter::Fixed(Value::Object(members)) => {
+                    texts.extend(members.iter().map(|(key, _)| key.trim_end_matches(".$")));
+                }
+                Parameter::Fixed(value) => texts.push(value.as_str()?),
+                Parameter::Absent => texts.extend(default),
+                Parameter::Computed | Parameter::Hidden => return None,
             }
-        };
-        match name.trim_end_matches('?') {
-            "Entries.EventBusName" => self
-                .parameters
-                .get("Entries")?
-                .as_array()?
-                .iter()
-                .map(|entry| one(entry, "EventBusName"))
-                .collect(),
-            "StateMachineArn.name" => {
-                Some(vec![one(self.parameters, "StateMachineArn")?.split(':').nth(6)?.to_owned()])
-            }
-            name @ "ConnectionArn" => {
-                let holder = self
-                    .parameters
-                    .get("InvocationConfig")
-                    .or(self.parameters.get("Authentication"))?;
-                Some(vec![one(holder, name)?])
-            }
-            name => Some(vec![one(self.parameters, name)?]),
         }
+        let mut fillings = Vec::new();
+        for text in &texts {
+            let holds_arn =
+                is_placeholder(text) && (name.ends_with("Arn") || text.ends_with("Arn}"));
+            let named = names::read(view, text, Home::of(self.machine_arn))?;
+            fillings.extend(
+                named
+                    .into_iter()
+                    .map(|text| Filling { is_arn: holds_arn || text.starts_with("arn:"), text }),
+            );
+        }
+        (!texts.is_empty()).then_some(fillings)
+    }
+
+    fn find(&self, names: &str) -> Vec<Parameter<'_>> {
+        let paths = names.split(',').map(|name| name.split('.').collect::<Vec<_>>());
+        paths.flat_map(|path| find(self.parameters, &path)).collect()
     }
 }
 
-fn is_placeholder(text: &str) -> bool {
+/// The parameter at `path`, once for each item of an array on the way.
+fn find<'a>(json: &'a Value, path: &[&str]) -> Vec<Parameter<'a>> {
+    let Some((name, rest)) = path.split_first() else {
+        let is_computed = json.as_str().is_some_and(|text| text.starts_with("{%"));
+        return vec![if is_computed { Parameter::Computed } else { Parameter::Fixed(json) }];
+    };
+    match (json, json.get(name)) {
+        (Value::Array(items), _) => items.iter().flat_map(|item| find(item, path)).collect(),
+        (_, Some(inner)) => find(inner, rest),
+        (Value::Object(members), _) if members.get(&format!("{name}.$")).is_none() => {
+            vec![Parameter::Absent]
+        }
+        (Value::Object(_), _) if rest.is_empty() => vec![Parameter::Computed],
+        _ => vec![Parameter::Hidden],
+    }
+}
+
+pub(super) fn is_placeholder(text: &str) -> bool {
     text.starts_with("${") && text.find('}') == Some(text.len() - 1)
-}
-
-/// The part of a parameter that names the resource.
-fn plain(name: &str, text: &str) -> String {
-    match (name, &text.split('/').collect::<Vec<_>>()[..]) {
-        ("QueueUrl", [_, _, host, account, queue]) => match host.split('.').collect::<Vec<_>>()[..]
-        {
-            ["sqs", region, "amazonaws", "com"] => {
-                format!("arn:aws:sqs:{region}:{account}:{queue}")
-            }
-            _ => (*queue).to_owned(),
-        },
-        ("ApiEndpoint", _) => text.split('.').next().unwrap_or(text).to_owned(),
-        _ => text.trim_start_matches('/').to_owned(),
-    }
 }

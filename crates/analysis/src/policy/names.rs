@@ -1,0 +1,171 @@
+//! How each service's way of naming a resource becomes what IAM checks.
+
+use super::resource::is_placeholder;
+
+/// The prefixes that make a Bedrock model's id that of a cross-region inference profile.
+const GEOGRAPHIES: &[&str] = &["apac", "au", "ca", "eu", "global", "jp", "us", "us-gov"];
+
+const PARTIQL_VERBS: [&str; 4] = ["select", "insert", "update", "delete"];
+
+/// The length of the random ending of a secret's ARN.
+const SECRET_SUFFIX: usize = 6;
+
+/// Where a resource is, unless its name says otherwise.
+#[derive(Debug, Clone, Copy)]
+pub(super) struct Home<'a> {
+    partition: &'a str,
+    region: &'a str,
+    account: &'a str,
+}
+
+impl<'a> Home<'a> {
+    pub(super) fn of(arn: &'a str) -> Self {
+        let fields = fields(arn);
+        let field = |index: usize| fields.get(index).copied().unwrap_or_default();
+        Self { partition: field(1), region: field(3), account: field(4) }
+    }
+
+    /// The ARN that `service:resource` is short for.
+    pub(super) fn expand(self, short: &str) -> String {
+        match short.split_once(':') {
+            None | Some(("arn", _)) => short.to_owned(),
+            Some(_) if short.starts_with("${") => short.to_owned(),
+            Some(("rule", name)) => self.arn("events", &format!("rule/{name}")),
+            Some(("iam", "*")) => self.expand("iam:role/*"),
+            Some(("iam", resource)) => Self { region: "", ..self }.arn("iam", resource),
+            // A profile sends the call on to the model in any of its regions.
+            Some(("model", id)) => Self { region: "*", ..self }.model(id),
+            Some((service, resource)) => self.arn(service, resource),
+        }
+    }
+
+    fn arn(self, service: &str, resource: &str) -> String {
+        format!("arn:{}:{service}:{}:{}:{resource}", self.partition, self.region, self.account)
+    }
+
+    fn model(self, id: &str) -> String {
+        Self { account: "", ..self }.arn("bedrock", &format!("foundation-model/{id}"))
+    }
+}
+
+/// The names or ARNs that a rule's `#view` reads in a parameter. `None` if the text does not tell.
+pub(super) fn read(view: &str, text: &str, home: Home<'_>) -> Option<Vec<String>> {
+    let location = text.strip_prefix("s3://").unwrap_or(text);
+    let source = text.trim_start_matches('/');
+    let versioned = source.split_once("?versionId=").map(|(object, _)| object);
+    let name = match view {
+        "function" => Some(function(text, home, true)),
+        "unqualified" => Some(function(text, home, false)),
+        "executions" => Some(executions(text)?),
+        "queue" => Some(queue(text, home)),
+        "api" => Some(api(text, home)),
+        "secret" => Some(secret(text)),
+        "parameter" => Some(source.to_owned()),
+        "location" => Some(location.to_owned()),
+        "bucket" => location.split('/').next().map(str::to_owned),
+        "latest" => versioned.is_none().then(|| source.to_owned()),
+        "version" => versioned.map(str::to_owned),
+        "profile" => (text.contains("inference-profile/") || profiled_model(text).is_some())
+            .then(|| text.to_owned()),
+        "model" => Some(model(text, home)?),
+        "revisions" if fields(text.rsplit('/').next()?).len() == 1 => {
+            return Some(vec![text.to_owned(), format!("{text}:*")]);
+        }
+        verb if PARTIQL_VERBS.contains(&verb) => return tables(verb, text),
+        _ => Some(text.to_owned()),
+    };
+    Some(name.into_iter().collect())
+}
+
+/// Splits at each colon that is not in a placeholder, such as `${AWS::Region}`.
+fn fields(text: &str) -> Vec<&str> {
+    let mut in_placeholder = false;
+    let is_separator = |letter| {
+        in_placeholder = letter == '{' || in_placeholder && letter != '}';
+        letter == ':' && !in_placeholder
+    };
+    text.split(is_separator).collect()
+}
+
+/// Lambda takes any ending of a function's ARN.
+fn function(text: &str, home: Home<'_>, keeps_qualifier: bool) -> String {
+    let fields = fields(text);
+    let marker = fields.iter().position(|field| *field == "function");
+    let (place, name) = match marker.filter(|at| at + 1 < fields.len()) {
+        Some(at) => (&fields[..at], &fields[at + 1..]),
+        None => (&[][..], &fields[..]),
+    };
+    let name = if keeps_qualifier { name.join(":") } else { name[0].to_owned() };
+    let home = match *place {
+        [] => return name,
+        [account] => Home { account, ..home },
+        [_, partition, _, region, account] => Home { partition, region, account },
+        [.., region, account] => Home { region, account, ..home },
+    };
+    home.arn("lambda", &format!("function:{name}"))
+}
+
+/// An execution is where its machine is, and its ARN names no version or alias.
+fn executions(machine: &str) -> Option<String> {
+    Some(Home::of(machine).arn("states", &format!("execution:{}", fields(machine).get(6)?)))
+}
+
+fn queue(url: &str, home: Home<'_>) -> String {
+    let [_, _, host, account, queue] = url.split('/').collect::<Vec<_>>()[..] else {
+        return url.to_owned();
+    };
+    match host.split('.').collect::<Vec<_>>()[..] {
+        ["sqs", region, ..] | [region, "queue", ..] => {
+            Home { region, account, ..home }.arn("sqs", queue)
+        }
+        _ => queue.to_owned(),
+    }
+}
+
+fn api(host: &str, home: Home<'_>) -> String {
+    let Some((id, domain)) = host.split_once(".execute-api.") else { return host.to_owned() };
+    let region = domain.split('.').next().unwrap_or(home.region);
+    Home { region, ..home }.arn("execute-api", id)
+}
+
+/// A name or a partial ARN lacks the random ending.
+fn secret(id: &str) -> String {
+    let has_suffix = id.rsplit_once('-').is_some_and(|(_, end)| end.len() == SECRET_SUFFIX);
+    if id.starts_with("arn:") && has_suffix || is_placeholder(id) && id.ends_with("Arn}") {
+        id.to_owned()
+    } else {
+        format!("{id}-{}", "?".repeat(SECRET_SUFFIX))
+    }
+}
+
+fn profiled_model(profile: &str) -> Option<&str> {
+    let (geography, model) = profile.rsplit('/').next()?.split_once('.')?;
+    GEOGRAPHIES.contains(&geography).then_some(model)
+}
+
+/// `None` for a profile whose id does not name its model.
+fn model(id: &str, home: Home<'_>) -> Option<String> {
+    match profiled_model(id) {
+        Some(model) => Some(model.to_owned()),
+        None if id.contains("inference-profile/") => None,
+        None if id.starts_with("arn:") || is_placeholder(id) => Some(id.to_owned()),
+        None => Some(home.model(id)),
+    }
+}
+
+/// The table or index of a `PartiQL` statement, if it has this verb.
+fn tables(verb: &str, statement: &str) -> Option<Vec<String>> {
+    let mut words = statement.split_whitespace();
+    let own_verb = words.next()?.to_ascii_lowercase();
+    if own_verb != verb {
+        return PARTIQL_VERBS.contains(&own_verb.as_str()).then(Vec::new);
+    }
+    if verb != "update" {
+        words
+            .find(|word| word.eq_ignore_ascii_case("from") || word.eq_ignore_ascii_case("into"))?;
+    }
+    let target = words.next()?.trim_end_matches(';');
+    // Only quotes let a name hold a dot.
+    let dot = if target.starts_with('"') { "\"." } else { "." };
+    Some(vec![target.replacen(dot, "/index/", 1).replace('"', "")])
+}

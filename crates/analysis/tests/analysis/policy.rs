@@ -1,0 +1,54 @@
+use stepwell_analysis::policy::Policy;
+use stepwell_asl::Value;
+
+fn derive(call: &str, parameters: &str) -> Policy {
+    let state = format!(
+        "A: {{Type: Task, Resource: 'arn:aws:states:::{call}', Parameters: {parameters}, End: true}}"
+    );
+    let (program, _) = super::machine("JSONPath", &state);
+    Policy::derive(&program, "arn:aws:states:here:1:stateMachine:m", false)
+}
+
+/// Each action and its resource, without `arn:aws:`.
+fn grants(policy: &Policy) -> Vec<String> {
+    let list = |json: &Value, key| json.get(key).unwrap().as_array().unwrap().to_vec();
+    let mut grants = Vec::new();
+    for statement in list(&policy.to_json(), "Statement") {
+        for action in list(&statement, "Action") {
+            grants.extend(list(&statement, "Resource").iter().map(|resource| {
+                format!("{} {}", action.to_text(), resource.to_text().replace("arn:aws:", ""))
+            }));
+        }
+    }
+    grants
+}
+
+#[test]
+fn each_call_gets_the_rights_that_aws_checks() {
+    for case in include_str!("grants.txt").split("\n\n").skip(1) {
+        let mut lines = case.lines();
+        let (call, parameters) = lines.next().unwrap().split_once(' ').unwrap();
+        let (mut expected, mut granted): (Vec<_>, _) =
+            (lines.collect(), grants(&derive(call, parameters)));
+        if expected.pop_if(|last| *last == "...").is_some() {
+            granted.retain(|grant| expected.contains(&grant.as_str()));
+        }
+        expected.sort_unstable();
+        granted.sort_unstable();
+        assert_eq!(granted, expected, "{call} {parameters}");
+    }
+}
+
+#[test]
+fn what_the_parameters_do_not_tell_is_named() {
+    let profile = "{ModelId: 'arn:aws:bedrock:here:1:application-inference-profile/p', Body: {}}";
+    for (call, parameters, name) in [
+        ("athena:startQueryExecution", "{QueryString: q}", "ResultConfiguration.OutputLocation"),
+        ("lambda:invoke", "{FunctionName: f, Qualifier.$: $.q}", "Qualifier"),
+        ("aws-sdk:dynamodb:executeStatement", "{Statement.$: $.s}", "Statement"),
+        ("bedrock:invokeModel", profile, "ModelId"),
+    ] {
+        let gaps = derive(call, parameters).gaps;
+        assert!(gaps.iter().any(|gap| gap.contains(&format!("does not fix {name}"))), "{gaps:?}");
+    }
+}
