@@ -7,6 +7,7 @@ use stepwell_asl::{
     Value, Wait,
 };
 
+use super::guard;
 use super::reader::{Miss, Reader};
 use super::shape::Shape;
 use crate::written::{Written, list};
@@ -105,29 +106,30 @@ fn settle(program: &Program, written: &Written) -> Vec<Option<Facts>> {
 struct Visit<'a> {
     state: &'a State,
     raw: Shape,
-    reader: Reader,
+    reader: Reader<'a>,
     exits: Vec<(StateId, Option<usize>, Facts)>,
 }
 
 impl<'a> Visit<'a> {
-    fn of(program: &'a Program, written: &Written, id: StateId, facts: &Facts) -> Self {
-        let mut visit = Self::entering(&program[id], facts);
+    fn of(program: &'a Program, written: &'a Written, id: StateId, facts: &Facts) -> Self {
+        let mut visit = Self::entering(&program[id], written.json(id), facts);
         visit.perform(list(written.json(id), "Choices"));
         visit.catch();
         visit
     }
 
     /// Enough to find the reads that every visit makes, so that a Choice with many rules and routes stays cheap.
-    fn opening(program: &'a Program, written: &Written, id: StateId, facts: &Facts) -> Self {
-        let mut visit = Self::entering(&program[id], facts);
+    fn opening(program: &'a Program, written: &'a Written, id: StateId, facts: &Facts) -> Self {
+        let mut visit = Self::entering(&program[id], written.json(id), facts);
         visit.perform(list(written.json(id), "Choices").get(..1).unwrap_or_default());
         visit
     }
 
-    fn entering(state: &'a State, facts: &Facts) -> Self {
+    fn entering(state: &'a State, json: &'a Value, facts: &Facts) -> Self {
         let states =
             Shape::default().overlaid(&Shape::object([("input".into(), facts.data.clone())]));
         let reader = Reader {
+            json,
             variables: facts.variables.clone(),
             states,
             conditional: false,
@@ -154,7 +156,7 @@ impl<'a> Visit<'a> {
             }
             StateKind::Parallel(branches) => {
                 for branch in branches {
-                    self.enter(branch.start, arguments.clone());
+                    self.enter(branch.start, arguments.clone(), self.reader.variables.clone());
                 }
                 self.conclude(&Shape::array(Shape::default()));
             }
@@ -167,8 +169,8 @@ impl<'a> Visit<'a> {
         }
     }
 
-    fn enter(&mut self, start: StateId, data: Shape) {
-        self.exits.push((start, None, Facts { data, variables: self.reader.variables.clone() }));
+    fn enter(&mut self, start: StateId, data: Shape, variables: Shape) {
+        self.exits.push((start, None, Facts { data, variables }));
     }
 
     fn map(&mut self, map: &Map, input: &Shape) {
@@ -186,7 +188,14 @@ impl<'a> Visit<'a> {
         self.reader.conditional = false;
         let item = selected.or_else(|| items.items().filter(|_| items.names().next().is_none()));
         let is_batched = distributed.is_some_and(|map| map.batcher.is_some());
-        self.enter(map.processor.start, item.filter(|_| !is_batched).unwrap_or_default());
+        // A child execution starts without its parent's variables.
+        let variables =
+            if distributed.is_some() { Shape::empty() } else { self.reader.variables.clone() };
+        self.enter(
+            map.processor.start,
+            item.filter(|_| !is_batched).unwrap_or_default(),
+            variables,
+        );
         self.conclude(&if distributed.is_some() {
             Shape::default()
         } else {
@@ -203,10 +212,17 @@ impl<'a> Visit<'a> {
                 self.reader.conditional = true;
             }
             self.reader.conditional = true;
+            let applies = guard::outcome(json, &self.reader, input);
+            if applies == Some(false) {
+                continue;
+            }
             let variables = self.reader.assign(rule.assign.as_ref(), input);
             let data =
                 self.reader.filter(rule.output.as_ref().or(self.state.output_path.as_ref()), input);
             self.exits.push((rule.next, None, Facts { data, variables }));
+            if applies == Some(true) {
+                return;
+            }
         }
         self.pass_through(input, choice.default.as_ref().map(|(next, _)| *next));
     }

@@ -1,6 +1,8 @@
 //! Warnings about definitions that AWS accepts, but that will fail or hang in production.
 
 mod flow;
+mod guard;
+mod query;
 mod reader;
 mod shape;
 
@@ -8,7 +10,7 @@ use std::ops::Range;
 
 use stepwell_asl::{
     Diagnostic, Language, Pattern, Program, Resource, Severity, State, StateId, StateKind, Task,
-    Text,
+    Text, Value,
 };
 
 use self::flow::Finding;
@@ -17,6 +19,7 @@ use crate::written::Written;
 
 const LAMBDA_WITHOUT_RETRY: &str = "LAMBDA_WITHOUT_RETRY";
 const TASK_WITHOUT_TIMEOUT: &str = "TASK_WITHOUT_TIMEOUT";
+const HTTP_WITHOUT_CONNECTION: &str = "HTTP_WITHOUT_CONNECTION";
 const PATH_CANNOT_EXIST: &str = "PATH_CANNOT_EXIST";
 const VARIABLE_CANNOT_EXIST: &str = "VARIABLE_CANNOT_EXIST";
 const HANDLER_NEVER_APPLIES: &str = "HANDLER_NEVER_APPLIES";
@@ -25,6 +28,7 @@ const HANDLER_NEVER_APPLIES: &str = "HANDLER_NEVER_APPLIES";
 pub const CODES: &[&str] = &[
     LAMBDA_WITHOUT_RETRY,
     TASK_WITHOUT_TIMEOUT,
+    HTTP_WITHOUT_CONNECTION,
     PATH_CANNOT_EXIST,
     VARIABLE_CANNOT_EXIST,
     HANDLER_NEVER_APPLIES,
@@ -47,6 +51,7 @@ pub fn warnings(program: &Program, source: &str) -> Vec<Diagnostic> {
         if let StateKind::Task(task) = &state.kind {
             linter.check_retry(id, task);
             linter.check_timeout(id, task);
+            linter.check_connection(id, task);
         }
         linter.check_order(
             id,
@@ -127,6 +132,27 @@ impl Linter<'_> {
         self.warn(TASK_WITHOUT_TIMEOUT, id, state.span.clone(), &reason, fix);
     }
 
+    fn check_connection(&mut self, id: StateId, task: &Task) {
+        let is_http =
+            matches!(&task.resource, Resource::Integration(call) if call.service == "http");
+        let json = self.written.json(id);
+        let arguments = json.get("Parameters").or(json.get("Arguments")).and_then(Value::as_object);
+        let may_connect = |key: &str| {
+            key.contains("${")
+                || ["Authentication", "InvocationConfig"].contains(&key.trim_end_matches(".$"))
+        };
+        if is_http && arguments.is_some_and(|given| !given.iter().any(|(key, _)| may_connect(key)))
+        {
+            let state = &self.program[id];
+            let reason = format!(
+                "'{}' names no EventBridge connection, which an HTTP Task needs even for a public API",
+                state.name
+            );
+            let fix = "add \"InvocationConfig\": {\"ConnectionArn\": ...} beside ApiEndpoint";
+            self.warn(HTTP_WITHOUT_CONNECTION, id, state.span.clone(), &reason, fix);
+        }
+    }
+
     fn check_order<'a>(
         &mut self,
         id: StateId,
@@ -167,9 +193,16 @@ impl Linter<'_> {
         };
         let catcher = route
             .and_then(|(from, catcher)| Some((&program[from], &program[from].catchers[catcher?])));
+        let mut enclosing = std::iter::successors(program[*state].parent, |id| program[*id].parent);
+        let is_in_child = enclosing.any(
+            |id| matches!(&program[id].kind, StateKind::Map(map) if map.distributed.is_some()),
+        );
         let fix = match catcher {
             Some(_) if miss.is_variable => {
                 "a state that fails assigns nothing: assign it earlier, or in the catcher"
+            }
+            _ if miss.is_variable && is_in_child => {
+                "a Distributed Map's children cannot read outer variables: pass it in ItemSelector, or assign it in the child"
             }
             _ if miss.is_variable => {
                 "assign it in an earlier state, outside any Map or Parallel that has ended"

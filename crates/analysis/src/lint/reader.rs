@@ -1,7 +1,8 @@
 //! Evaluates expressions on shapes instead of values, and notes the reads that find nothing.
 
-use stepwell_asl::{Expression, Path, Root, Segment, Text, nearest};
+use stepwell_asl::{Expression, Path, Root, Segment, Text, Value, nearest};
 
+use super::query;
 use super::shape::Shape;
 
 /// A read that finds nothing.
@@ -20,7 +21,9 @@ pub(super) struct Miss {
 
 /// What the expressions of one visit can see.
 #[derive(Debug)]
-pub(super) struct Reader {
+pub(super) struct Reader<'a> {
+    /// The state, as written.
+    pub(super) json: &'a Value,
     pub(super) variables: Shape,
     /// JSONata's `$states`.
     pub(super) states: Shape,
@@ -29,7 +32,7 @@ pub(super) struct Reader {
     pub(super) misses: Vec<Miss>,
 }
 
-impl Reader {
+impl Reader<'_> {
     /// The shape of an optional field's value, which defaults to the data itself.
     pub(super) fn filter(&mut self, field: Option<&Expression>, data: &Shape) -> Shape {
         field.map_or_else(|| data.clone(), |field| self.evaluate(field, data))
@@ -60,14 +63,18 @@ impl Reader {
         for path in field.paths() {
             self.path(field, path, data);
         }
-        for name in field.variables() {
-            // JSONata can do without a variable that is not set.
-            self.variable(field, name, false);
+        let mut unset = field.variables();
+        unset.retain(|name| self.variables.field(name).is_none());
+        if !unset.is_empty() {
+            let needed = query::needed_variables(self.json, field.field());
+            for name in unset.into_iter().filter(|name| needed.contains(name)) {
+                self.variable(field, name);
+            }
         }
         Shape::default()
     }
 
-    fn variable(&mut self, field: &Expression, name: &str, is_needed: bool) -> Shape {
+    fn variable(&mut self, field: &Expression, name: &str) -> Shape {
         self.variables.field(name).unwrap_or_else(|| {
             let meant = nearest(name, self.variables.names())
                 .map(|meant| format!(" (did you mean `${meant}`?)"));
@@ -79,7 +86,7 @@ impl Reader {
                     "no earlier state of this scope assigns it{}",
                     meant.unwrap_or_default()
                 ),
-                inevitable: is_needed && !self.conditional,
+                inevitable: !self.conditional,
             });
             Shape::default()
         })
@@ -88,7 +95,7 @@ impl Reader {
     fn path(&mut self, field: &Expression, path: &Path, data: &Shape) -> Shape {
         let (mut shape, mut walked) = match path.root() {
             Root::Data => (data.clone(), "$".to_owned()),
-            Root::Variable(name) => (self.variable(field, name, true), format!("${name}")),
+            Root::Variable(name) => (self.variable(field, name), format!("${name}")),
             Root::Context => return Shape::default(),
         };
         if !path.is_reference() {
@@ -110,7 +117,7 @@ impl Reader {
 
     fn query_path(&mut self, field: &Expression, root: &str, names: &[Text]) -> Shape {
         let mut shape =
-            if root == "states" { self.states.clone() } else { self.variable(field, root, true) };
+            if root == "states" { self.states.clone() } else { self.variable(field, root) };
         let mut walked = format!("${root}");
         for name in names {
             // JSONata looks for the field in each item.
