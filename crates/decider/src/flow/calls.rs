@@ -35,7 +35,9 @@ impl Plan {
         if self.decision == Decision::StartChildWorkflowExecution
             && attributes.get("workflowId").is_none()
         {
-            attributes["workflowId"] = format!("{id}@{}", self.flow.state().run.run_id).into();
+            // SWF's run ids are base64, so they may hold a `/`, which a workflow id may not.
+            let run_id = self.flow.state().run.run_id.replace('/', "_");
+            attributes["workflowId"] = format!("{id}@{run_id}").into();
         }
         let workflow_id = attributes["workflowId"].as_str().unwrap_or_default().to_owned();
         Ok((Ticket::new(&self.flow, Command::new(self.decision, id, attributes)), workflow_id))

@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 use stepwell_decider::host::{BoxFuture, DecisionTask, Transport};
 use stepwell_decider::{Error, History, WorkflowOptions, Workflows};
 
-use crate::fixture::{ECHO, MAIN, NUMBER, code};
+use crate::fixture::{CHILD, ECHO, MAIN, NUMBER, code};
 
 /// A start, a first decision task that is answered, and then `rest`.
 fn events(rest: &[(&str, Value)]) -> Vec<Value> {
@@ -41,7 +41,11 @@ impl Transport for Offline {
 
 async fn decide(workflows: &Workflows, rest: &[(&str, Value)]) -> Value {
     let next = [("DecisionTaskScheduled", json!({})), ("DecisionTaskStarted", json!({}))];
-    let task = json!({ "taskToken": "t", "events": events(&[rest, &next].concat()) });
+    let task = json!({
+        "taskToken": "t",
+        "workflowExecution": { "workflowId": "order", "runId": "22a/b+c/d=" },
+        "events": events(&[rest, &next].concat()),
+    });
     let task = DecisionTask::from_json(&task.to_string()).unwrap().unwrap();
     task.decide(workflows, &Offline, json!({})).await.unwrap().into()
 }
@@ -86,6 +90,13 @@ async fn a_decision_refused_for_its_rate_is_made_again() {
     let decisions =
         decide(&workflows, &[answered(), ("ScheduleActivityTaskFailed", refusal)]).await;
     assert_eq!(decisions[0]["scheduleActivityTaskDecisionAttributes"]["activityId"], "echo-1");
+}
+
+#[tokio::test]
+async fn a_childs_default_id_is_legal_though_the_run_id_holds_slashes() {
+    let decisions = decide(&code(async |flow, _| flow.child(CHILD, &0).await), &[]).await;
+    let child = &decisions[0]["startChildWorkflowExecutionDecisionAttributes"];
+    assert_eq!(child["workflowId"], "child-1@22a_b+c_d=");
 }
 
 #[test]
