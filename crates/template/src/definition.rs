@@ -44,8 +44,7 @@ fn find(
             // All of it is unknown offline, as a warning has said.
             return None;
         }
-        let mut compiled = stepwell_asl::compile(&text, &options);
-        embedded::relocate(&mut compiled.diagnostics, &text, &template.text, &written.span);
+        let compiled = embedded::compile(&text, &template.text, &written.span, &options);
         return Some((template, compiled));
     }
     let location = machine.any_property(&["DefinitionUri", "DefinitionS3Location"]);

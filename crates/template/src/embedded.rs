@@ -1,36 +1,81 @@
-//! Points the faults of a `DefinitionString` back into its template.
+//! Compiles a `DefinitionString` so that its faults and its states point back into its template.
 //!
 //! Escapes, indentation, `Fn::Sub` and `Fn::Join` all move offsets, but leave most quoted strings
-//! as they were. So a fault is placed at the nearest string that both texts have equally often.
+//! as they were. So each part is placed at the nearest string that both texts have equally often.
 
 use std::collections::HashMap;
 use std::ops::Range;
 
-use stepwell_asl::Diagnostic;
+use stepwell_asl::document::{self, Content, Node};
+use stepwell_asl::{CompileOptions, Compiled, compile_node};
+
+type Span = Range<usize>;
 
 /// `definition` is the text that the bytes `written` of `template` evaluate to.
-pub(crate) fn relocate(
-    diagnostics: &mut [Diagnostic],
+pub(crate) fn compile(
     definition: &str,
     template: &str,
-    written: &Range<usize>,
-) {
-    if diagnostics.is_empty() {
-        return;
+    written: &Span,
+    options: &CompileOptions,
+) -> Compiled {
+    let anchors = Anchors::new(definition, template, written);
+    // The text decides what is valid and what is deployed; the moved tree only gives the places.
+    let Compiled { program, mut diagnostics } = stepwell_asl::compile(definition, options);
+    for diagnostic in &mut diagnostics {
+        anchors.relocate(&mut diagnostic.span);
     }
-    let originals = pieces(template.get(written.clone()).unwrap_or_default());
-    let mut anchors = Vec::new();
-    for (piece, places) in pieces(definition) {
-        if let Some(twins) = originals.get(piece).filter(|twins| twins.len() == places.len()) {
-            let spans = twins.iter().map(|at| written.start + at..written.start + at + piece.len());
-            anchors.extend(places.into_iter().zip(spans));
+    let program = program.and_then(|unplaced| {
+        let mut tree = document::read(definition).ok()?;
+        anchors.relocate_tree(&mut tree);
+        let mut placed = compile_node(&tree, options).program?;
+        placed.definition = unplaced.definition;
+        Some(placed)
+    });
+    Compiled { program, diagnostics }
+}
+
+struct Anchors<'a> {
+    /// Offsets in the definition, in order, each with its twin in the template.
+    twins: Vec<(usize, Span)>,
+    written: &'a Span,
+}
+
+impl<'a> Anchors<'a> {
+    fn new(definition: &str, template: &str, written: &'a Span) -> Self {
+        let originals = pieces(template.get(written.clone()).unwrap_or_default());
+        let mut twins = Vec::new();
+        for (piece, places) in pieces(definition) {
+            if let Some(found) = originals.get(piece).filter(|found| found.len() == places.len()) {
+                let starts = found.iter().map(|at| written.start + at);
+                twins.extend(places.into_iter().zip(starts.map(|at| at..at + piece.len())));
+            }
         }
+        twins.sort_by_key(|(place, _)| *place);
+        Self { twins, written }
     }
-    anchors.sort_by_key(|(place, _)| *place);
-    for diagnostic in diagnostics {
+
+    fn relocate(&self, span: &mut Span) {
         // A string's text starts one byte into its span.
-        let passed = anchors.partition_point(|(place, _)| *place <= diagnostic.span.start + 1);
-        diagnostic.span = anchors[..passed].last().map_or(written, |(_, span)| span).clone();
+        let passed = self.twins.partition_point(|(place, _)| *place <= span.start + 1);
+        *span = self.twins[..passed].last().map_or(self.written, |(_, twin)| twin).clone();
+    }
+
+    fn relocate_tree(&self, node: &mut Node) {
+        self.relocate(&mut node.span);
+        match &mut node.content {
+            Content::Array(items) => items.iter_mut().for_each(|item| self.relocate_tree(item)),
+            Content::Object(members) => {
+                for member in members {
+                    self.relocate(&mut member.key_span);
+                    self.relocate_tree(&mut member.value);
+                }
+            }
+            Content::Scalar(_) | Content::Unquoted(_) => {}
+        }
+        // The string before a rule or a retrier belongs to its neighbour.
+        if let Some([first, ..]) = node.as_members() {
+            node.span = first.key_span.clone();
+        }
     }
 }
 

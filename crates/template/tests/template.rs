@@ -59,6 +59,8 @@ const SURROUNDINGS: &str =
     "  Fn: {Type: AWS::Serverless::Function, Properties: {AutoPublishAlias: prod}}
   Named: {Type: AWS::Lambda::Function, Properties: {FunctionName: !Sub '${Stage}-pay'}}
   Pack: {Type: AWS::StepFunctions::Activity, Properties: {Name: pack}}
+  Release: {Type: AWS::Lambda::Version, Properties: {FunctionName: !Ref Named}}
+  Live: {Type: AWS::StepFunctions::StateMachineAlias}
   Queue: {Type: AWS::SQS::Queue}
   Topic: {Type: AWS::SNS::Topic}
   Table: {Type: AWS::DynamoDB::Table, Properties: {TableName: orders}}
@@ -79,6 +81,7 @@ fn functions_are_evaluated() {
         ("!GetAtt Named.Arn", "arn:aws:lambda:us-east-1:123456789012:function:dev-pay"),
         ("{Fn::GetAtt: [Table, Arn]}", "arn:aws:dynamodb:us-east-1:123456789012:table/orders"),
         ("!Ref Fn.Alias", "arn:aws:lambda:us-east-1:123456789012:function:Fn:prod"),
+        ("!Sub '${Release.Version} ${Fn.Version.Version}'", "1 1"),
         ("{Ref: Pack}", "arn:aws:states:us-east-1:123456789012:activity:pack"),
         ("!Ref Queue", "https://sqs.us-east-1.amazonaws.com/123456789012/Queue"),
         ("!Ref Topic", "arn:aws:sns:us-east-1:123456789012:Topic"),
@@ -110,6 +113,7 @@ fn a_parameter_can_fill_a_numeric_field() {
 fn what_only_aws_knows_is_named_and_can_be_set() {
     for (expression, name) in [
         ("!Ref Needed", "Needed"),
+        ("!GetAtt Live.Arn", "Live.Arn"),
         ("!ImportValue shared-bus", "shared-bus"),
         ("'{{resolve:ssm:/app/url}}'", "ssm:/app/url"),
     ] {
@@ -150,6 +154,22 @@ fn faults_point_into_the_file_that_holds_them() {
             load_with(&[("t.yaml", &with_properties(&properties)), ("m.json", broken)], &[]);
         let marked = marked(&project);
         assert!(marked.iter().any(|text| text.trim_matches('"') == "Gone"), "{marked:?}");
+    }
+}
+
+#[test]
+fn the_states_of_a_definition_string_are_placed_in_the_template() {
+    let definition = r#"{"StartAt": "Pay", "States": {"Pay": {"Type": "Task", "Resource": "arn:aws:states:::lambda:invoke", "Parameters": {"FunctionName": "f"}, "Retry": [{"ErrorEquals": ["Busy"]}], "End": true}}}"#;
+    for properties in [
+        format!("      DefinitionString: !Sub |-\n        {definition}"),
+        format!("      DefinitionString: !Join ['', [{}]]", Value::from(definition).to_json()),
+    ] {
+        let machine = &load(&with_properties(&properties)).machines[0];
+        let program = machine.program.as_ref().unwrap();
+        let (_, state) = program.states().next().unwrap();
+        assert_eq!(&machine.source.text[state.span.clone()], "Pay");
+        assert_eq!(&machine.source.text[state.retriers[0].span.clone()], "ErrorEquals");
+        assert_eq!(program.definition.as_str(), definition);
     }
 }
 

@@ -141,7 +141,7 @@ impl<'a> Resolver<'a> {
         let is_function = resource.kind() == "Lambda::Function";
         Some(match attribute {
             _ if matches!(service, "Custom" | "CloudFormation") => return None,
-            None if noun == "StateMachineAlias" || noun == "StateMachineVersion" => return None,
+            _ if noun == "StateMachineAlias" || noun == "StateMachineVersion" => return None,
             None | Some("QueueUrl") if resource.kind() == "SQS::Queue" => {
                 let crate::LoadOptions { region, account, .. } = self.options;
                 format!("https://sqs.{region}.amazonaws.com/{account}/{name}")
@@ -149,6 +149,8 @@ impl<'a> Resolver<'a> {
             None if REF_IS_ARN.contains(&resource.kind()) => self.arn(resource),
             None => name,
             Some("Value") if service == "SSM" => self.text_of(resource.property("Value"))?,
+            Some("Version") if resource.kind() == "Lambda::Version" => "1".to_owned(),
+            Some("Version.Version") if is_function => "1".to_owned(),
             Some(attribute) if is_function && attribute.starts_with("Version") => {
                 format!("{}:1", self.arn(resource))
             }
