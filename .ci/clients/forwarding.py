@@ -64,6 +64,9 @@ class Forwarding(unittest.TestCase):
             AttributeDefinitions=[{"AttributeName": "id", "AttributeType": "S"}],
             BillingMode="PAY_PER_REQUEST",
         )
+        self.assertIsInstance(
+            call("aws-sdk:dynamodb:describeTable", TableName="things")["Table"]["CreationDateTime"], str
+        )
         key = {"id": {"S": "é"}}
         call("aws-sdk:dynamodb:putItem", TableName="things", Item=key | {"on": {"Bool": True}})
         optimized = call("dynamodb:getItem", TableName="things", Key=key)

@@ -247,6 +247,86 @@ fn faults_tabulates_each_failure_and_finds_a_catch_that_drops_the_input() {
         .expect(1, "BROKEN: 'Sorry' fails with States.Runtime");
 }
 
+/// Fetches each item in a child execution; `handler` follows a 404.
+fn fetcher(handler: &Value) -> Folder {
+    let fetch = json!({
+        "Type": "Task", "Resource": "${Fetch}", "End": true,
+        "Catch": [{"ErrorEquals": ["States.Http.StatusCode.404"], "Next": "Missing"}],
+    });
+    let config = json!({"Mode": "DISTRIBUTED", "ExecutionType": "STANDARD"});
+    let children = json!({"ProcessorConfig": config, "StartAt": "Fetch", "States": {"Fetch": fetch, "Missing": handler}});
+    let map = json!({"Type": "Map", "ItemsPath": "$.items", "ResultPath": "$.got", "ItemProcessor": children, "ToleratedFailurePercentage": 100});
+    let mocks = json!({"StateMachines": {"m": {"TestCases": {"Ok": {"Fetch": "ok"}}}}, "MockedResponses": {"ok": {"0-9": {"Return": 1}}}});
+    let folder = Folder::new();
+    folder.write("m.json", one_state(map).to_string()).write("mocks.json", mocks.to_string());
+    folder.write("in.json", r#"{"items": [{"id": 1}, {"id": 2}]}"#);
+    folder
+}
+
+#[test]
+fn the_children_of_a_distributed_map_are_faulted_counted_and_never_left_unserved() {
+    let folder = fetcher(&json!({"Type": "Succeed", "InputPath": "$.id"}));
+    folder
+        .run("faults m.json --input @in.json --mock-config mocks.json")
+        .expect(1, "caught → 'Missing', BROKEN");
+    folder.run("run m.json --input @in.json").expect(2, "The state 'Fetch' cannot run");
+    let scenario = json!({"name": "n", "input": {"items": [1, 2]}, "mocks": {"Fetch": {"return": 1}}, "expect": {"visits": {"Fetch": 2}}});
+    folder.write(
+        "a.scenarios.yaml",
+        json!({"definition": "m.json", "scenarios": [scenario]}).to_string(),
+    );
+    folder.run("test").expect(0, "1 passed");
+}
+
+#[test]
+fn a_map_run_replays_and_saves_through_its_result_path() {
+    let folder = fetcher(&json!({"Type": "Succeed"}));
+    folder
+        .run("run m.json --input @in.json --mock-config mocks.json --history h.json")
+        .expect(0, "");
+    folder.run("replay m.json --history h.json --save a.scenarios.yaml").expect(0, "repeats");
+    assert!(folder.read("a.scenarios.yaml").contains("return: [1,1]"));
+    folder.write("m.json", folder.read("m.json").replace("$.got", "$.other"));
+    folder.run("replay m.json --history h.json").expect(1, "output at $.got");
+}
+
+#[test]
+fn replay_minds_the_machines_timeout_placeholders_and_renamed_resources() {
+    let definition = |seconds: u32, text: &str, topic: &str| {
+        let result =
+            json!({"text": text, "topic": format!("arn:aws:sns:us-east-1:123456789012:{topic}")});
+        let states = json!({"Nap": {"Type": "Wait", "Seconds": 100, "Next": "Say"}, "Say": {"Type": "Pass", "Result": result, "End": true}});
+        json!({"StartAt": "Nap", "TimeoutSeconds": seconds, "States": states}).to_string()
+    };
+    let folder = Folder::new();
+    folder
+        .write("m.json", definition(200, "to Ada, with love", "yes"))
+        .run("run m.json --history h.json")
+        .expect(0, "");
+    let replay = |definition: String| {
+        folder.write("m.json", definition).run("replay m.json --history h.json")
+    };
+    replay(definition(200, "to ${who}, with ${what}", "no")).expect(0, "not counted");
+    replay(definition(200, "to ${who}, without ${what}", "yes")).expect(1, "output at $.text");
+    replay(definition(10, "to Ada, with love", "yes")).expect(1, "times out after 10 s");
+}
+
+#[test]
+fn faults_sees_a_broken_handler_that_an_outer_catch_hides() {
+    let states = json!({
+        "Call": {"Type": "Task", "Resource": "${Call}", "Catch": [{"ErrorEquals": ["States.ALL"], "Next": "Note"}], "End": true},
+        "Note": {"Type": "Succeed", "Output": "{% $states.input.id %}"},
+    });
+    let all = json!({"Type": "Parallel", "Branches": [{"StartAt": "Call", "States": states}], "Catch": [{"ErrorEquals": ["States.ALL"], "Next": "Fine"}], "End": true});
+    let mocks = json!({"StateMachines": {"m": {"TestCases": {"Ok": {"Call": "ok"}}}}, "MockedResponses": {"ok": {"0": {"Return": 1}}}});
+    let folder = Folder::new();
+    folder.write("m.json", json!({"QueryLanguage": "JSONata", "StartAt": "All", "States": {"All": all, "Fine": {"Type": "Succeed"}}}).to_string());
+    folder
+        .write("mocks.json", mocks.to_string())
+        .run("faults m.json --mock-config mocks.json")
+        .expect(1, "BROKEN: 'Note'");
+}
+
 #[cfg(unix)]
 #[test]
 fn faults_performs_each_real_task_once_unless_asked() {

@@ -228,6 +228,21 @@ async fn a_reader_that_is_badly_configured_fails_its_map_run() {
 }
 
 #[tokio::test]
+async fn a_conditional_write_does_not_replace_an_object() {
+    let bucket = Bucket::new();
+    let parameters = json!({"Bucket": "data", "Key": "lock", "Body.$": "$", "IfNoneMatch": "*"});
+    let lock = one_state(
+        json!({"Type": "Task", "Resource": "arn:aws:states:::aws-sdk:s3:putObject", "Parameters": parameters}),
+    );
+    bucket.output(&lock, &json!(1)).await;
+    assert_eq!(
+        bucket.server.finished(&bucket.start(&lock, &json!(2)).await).await.error(),
+        Some("S3.S3Exception")
+    );
+    assert_eq!(fs::read_to_string(bucket.path("lock")).unwrap(), "1");
+}
+
+#[tokio::test]
 async fn batches_respect_both_limits() {
     let bucket = Bucket::new();
     let batched = |batcher: Value| map(pass(), json!({"ItemBatcher": batcher}));

@@ -3,10 +3,10 @@
 use std::path::{Path, PathBuf};
 
 use stepwell_analysis::history::History;
-use stepwell_analysis::replay::replay;
+use stepwell_analysis::replay::{Replay, replay};
 use stepwell_analysis::text::printable;
-use stepwell_asl::Diagnostic;
 use stepwell_asl::limits::MAX_HISTORY_BYTES;
+use stepwell_asl::{Diagnostic, Program};
 use stepwell_template::Source;
 use stepwell_test::scenario::{self, Suite};
 
@@ -41,10 +41,17 @@ pub(crate) fn read_history(path: &Path) -> Result<History, Error> {
 
 pub(crate) fn run(args: &Args) -> Result<Status, Error> {
     let (loaded, history) = (args.source.load()?, read_history(&args.history)?);
-    let divergence = replay(&loaded.program, &history)
+    let Replay { divergence, renamed } = replay(&loaded.program, &history)
         .map_err(|error| Error::new(format!("{}: {error}", args.history.display())))?;
+    for (recorded, ours) in renamed {
+        output::warning(format_args!(
+            "not counted: the recording has {} where the definition has {}",
+            printable(&recorded),
+            printable(&ours)
+        ));
+    }
     if let Some(path) = &args.save {
-        save(args, &history, path)?;
+        save(args, &loaded.program, &history, path)?;
     }
     let Some(divergence) = divergence else {
         output::data(format_args!(
@@ -66,7 +73,7 @@ pub(crate) fn run(args: &Args) -> Result<Status, Error> {
     Ok(Status::Failure)
 }
 
-fn save(args: &Args, history: &History, path: &Path) -> Result<(), Error> {
+fn save(args: &Args, program: &Program, history: &History, path: &Path) -> Result<(), Error> {
     if path.exists() {
         return Err(Error::new(format!("{} already exists", path.display()))
             .hint("name a new file with --save"));
@@ -76,7 +83,7 @@ fn save(args: &Args, history: &History, path: &Path) -> Result<(), Error> {
         .scenario_heading(path.parent().filter(|folder| *folder != "").unwrap_or(Path::new(".")))?;
     let name = args.history.file_stem().unwrap_or_default().to_string_lossy();
     let passes_with = |output| {
-        output::file(path, scenario::from_history(&heading, &name, history, output))?;
+        output::file(path, scenario::from_history(&heading, &name, program, history, output))?;
         let suite = Suite::load(path).map_err(Error::rendered)?;
         host::block_on(async { Ok(suite.scenarios[0].run(&suite.workflow).await == Ok(Ok(()))) })
     };
@@ -84,7 +91,9 @@ fn save(args: &Args, history: &History, path: &Path) -> Result<(), Error> {
     // An output that holds times or random values can never be matched, so the scenario then goes without it.
     if !passes_with(recorded)? && !passes_with(None)? {
         passes_with(recorded)?;
-        output::warning("the saved scenario does not pass on this definition");
+        output::warning(
+            "the saved scenario does not pass on this definition; `stepwell test` shows why",
+        );
     }
     output::note(format_args!(
         "wrote {}; it holds the execution's data, so read it before you commit it",

@@ -2,7 +2,7 @@
 
 use stepwell_asl::{Object, Resource, Value, object};
 use stepwell_engine::{Failure, Outcome};
-use stepwell_service::{Report, TaskCall};
+use stepwell_service::{Report, TaskCall, with_sdk_metadata};
 
 /// A call of a Lambda function, however the Task spells it.
 #[derive(Debug, Clone)]
@@ -112,22 +112,4 @@ impl Invocation {
         let name = parsed.get("errorType").and_then(Value::as_str).unwrap_or("Lambda.Unknown");
         Report::Ended(Outcome::Failed(Failure::new(name, body)))
     }
-}
-
-/// Adds the members in which an optimized integration describes the HTTP response.
-pub fn with_sdk_metadata<'a>(
-    result: &Object,
-    status: i64,
-    headers: impl IntoIterator<Item = (&'a str, &'a str)>,
-    request_id: &str,
-) -> Value {
-    let single: Object = headers.into_iter().map(|(name, value)| (name, value.into())).collect();
-    let all: Object =
-        single.iter().map(|(name, value)| (name, vec![value.clone()].into())).collect();
-    let http =
-        object! { "AllHttpHeaders" => all, "HttpHeaders" => single, "HttpStatusCode" => status };
-    result
-        .with("SdkHttpMetadata", http)
-        .with("SdkResponseMetadata", object! { "RequestId" => request_id })
-        .into()
 }

@@ -3,7 +3,9 @@
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
-use stepwell_asl::{ItemSource, Program, State, StateId, StateKind, Task, Text, Value};
+use stepwell_asl::{
+    ItemSource, Object, Program, State, StateId, StateKind, Task, Text, Value, object,
+};
 use stepwell_engine::{AttemptId, Identity, Item, Outcome};
 
 /// One attempt of one execution.
@@ -122,4 +124,22 @@ pub struct ObjectWrite {
     pub key: String,
     /// Its contents.
     pub body: String,
+}
+
+/// Adds the members in which an optimized integration describes the HTTP response.
+pub fn with_sdk_metadata<'a>(
+    result: &Object,
+    status: i64,
+    headers: impl IntoIterator<Item = (&'a str, &'a str)>,
+    request_id: &str,
+) -> Value {
+    let single: Object = headers.into_iter().map(|(name, value)| (name, value.into())).collect();
+    let all: Object =
+        single.iter().map(|(name, value)| (name, vec![value.clone()].into())).collect();
+    let http =
+        object! { "AllHttpHeaders" => all, "HttpHeaders" => single, "HttpStatusCode" => status };
+    result
+        .with("SdkHttpMetadata", http)
+        .with("SdkResponseMetadata", object! { "RequestId" => request_id })
+        .into()
 }

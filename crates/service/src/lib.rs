@@ -24,7 +24,10 @@ mod run;
 mod service;
 mod store;
 
-pub use binding::{Binder, Binding, ItemChunk, ItemRequest, ObjectWrite, Report, TaskCall, TaskId};
+pub use binding::{
+    Binder, Binding, ItemChunk, ItemRequest, ObjectWrite, Report, TaskCall, TaskId,
+    with_sdk_metadata,
+};
 pub use catalog::Deployment;
 pub use clock::Clock;
 pub use error::ApiError;

@@ -22,7 +22,7 @@ impl Workflow {
     ///
     /// Must be called within a tokio runtime.
     pub fn client(&self) -> Result<aws_sdk_sfn::Client, Error> {
-        let runtime = self.serve(Clock::Virtual)?;
+        let runtime = self.serve(Clock::Virtual, drop)?;
         let region = runtime.with(|service, _| service.settings().region.clone());
         let config = aws_sdk_sfn::Config::builder()
             .behavior_version(BehaviorVersion::latest())

@@ -1,12 +1,13 @@
 //! An execution in progress, whose clock and callbacks are the test's to control.
 
-use std::sync::Arc;
+use std::collections::BTreeMap;
+use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 
 use serde::Serialize;
 use stepwell_analysis::history::History;
 use stepwell_asl::{Program, Text, Timestamp, object};
-use stepwell_engine::{Ending, Failure};
+use stepwell_engine::{Ending, Event, Failure};
 use stepwell_runtime::Runtime;
 use stepwell_service::{Clock, OpenTask, Summary};
 
@@ -22,6 +23,8 @@ pub struct Execution {
     runtime: Runtime,
     program: Arc<Program>,
     arn: Text,
+    /// The events of its Map Runs' children, by child.
+    children: Arc<Mutex<BTreeMap<u64, Vec<Event>>>>,
 }
 
 /// An activity task or a callback that waits for the test's answer.
@@ -36,14 +39,20 @@ impl Execution {
         workflow: &Workflow,
         input: &stepwell_asl::Value,
     ) -> Result<Self, Error> {
-        let runtime = workflow.serve(Clock::Manual)?;
+        let children = Arc::<Mutex<BTreeMap<u64, Vec<Event>>>>::default();
+        let (sink, labelled) = (Arc::clone(&children), format!("{}/", workflow.arn()));
+        let runtime = workflow.serve(Clock::Manual, move |progress| {
+            if progress.execution.machine_arn.starts_with(&labelled) {
+                let mut children = sink.lock().unwrap_or_else(PoisonError::into_inner);
+                children.entry(progress.execution.key).or_default().extend(progress.events);
+            }
+        })?;
         runtime.set_time(workflow.start_time.clone()?);
         let request = object! { "stateMachineArn" => workflow.arn(), "name" => "test", "input" => input.to_json() };
         let started = runtime.call("StartExecution", None, &request).await.map_err(Error::new)?;
         let arn =
             started.get("executionArn").map_or_else(|| "".into(), stepwell_asl::Value::to_text);
-        let execution =
-            Self { runtime, program: Arc::clone(&workflow.program), arn: Text::from(&*arn) };
+        let execution = Self { runtime, program: Arc::clone(&workflow.program), arn, children };
         execution.settle().await?;
         Ok(execution)
     }
@@ -83,12 +92,14 @@ impl Execution {
             .with(|service, wall| (service.history(&summary, 0), service.time_of(&summary, wall)));
         let elapsed =
             Duration::from_millis(now.millis().abs_diff(summary.identity.start_time.millis()));
-        Ok(Outcome::new(
-            Arc::clone(&self.program),
-            summary.ending.clone(),
-            History::new(events),
+        let children = self.children.lock().unwrap_or_else(PoisonError::into_inner);
+        Ok(Outcome {
+            program: Arc::clone(&self.program),
+            ending: summary.ending.clone(),
+            history: History::new(events),
+            children: children.values().cloned().map(History::new).collect(),
             elapsed,
-        ))
+        })
     }
 
     /// `None` if the execution ends first. Time never jumps while a token is out: nobody else will return it.

@@ -19,19 +19,12 @@ pub struct Outcome {
     pub(crate) program: Arc<Program>,
     pub(crate) ending: Option<Ending>,
     pub(crate) history: History,
-    elapsed: Duration,
+    /// Those of its Map Runs' children.
+    pub(crate) children: Vec<History>,
+    pub(crate) elapsed: Duration,
 }
 
 impl Outcome {
-    pub(crate) fn new(
-        program: Arc<Program>,
-        ending: Option<Ending>,
-        history: History,
-        elapsed: Duration,
-    ) -> Self {
-        Self { program, ending, history, elapsed }
-    }
-
     /// Whether it has not ended yet.
     pub fn is_running(&self) -> bool {
         self.ending.is_none()
@@ -74,7 +67,7 @@ impl Outcome {
             .collect()
     }
 
-    /// How often it entered a state, at any depth.
+    /// How often it entered a state, at any depth, and in Distributed Maps too.
     pub fn visits(&self, state: &str) -> usize {
         self.visits_to(state).count()
     }
@@ -173,7 +166,8 @@ impl Outcome {
     }
 
     fn visits_to(&self, state: &str) -> impl Iterator<Item = &Visit> {
-        self.history.visits.iter().filter(move |visit| visit.state == state)
+        let histories = std::iter::once(&self.history).chain(&self.children);
+        histories.flat_map(|history| &history.visits).filter(move |visit| visit.state == state)
     }
 
     pub(crate) fn received(&self, state: &str) -> impl Iterator<Item = &stepwell_asl::Value> {

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use serde::Serialize;
 use stepwell_asl::{Program, Text, Timestamp};
 use stepwell_runtime::{Hooks, Runtime};
-use stepwell_service::{Clock, Deployment, MemoryStore, Settings};
+use stepwell_service::{Clock, Deployment, MemoryStore, Progress, Settings};
 use stepwell_task::{Handler, IntoHandler};
 use stepwell_template::{LoadOptions, Machine, Project, Source};
 
@@ -163,7 +163,11 @@ impl Workflow {
     }
 
     /// A service that has every machine and activity of the file.
-    pub(crate) fn serve(&self, clock: Clock) -> Result<Runtime, Error> {
+    pub(crate) fn serve(
+        &self,
+        clock: Clock,
+        mut observe: impl FnMut(Progress) + Send + 'static,
+    ) -> Result<Runtime, Error> {
         self.bindings.check()?;
         let (bindings, tracker) = (Arc::clone(&self.bindings), Arc::clone(&self.tracker));
         let hooks = Hooks {
@@ -173,7 +177,10 @@ impl Workflow {
                 uses: HashMap::new(),
                 holds_tokens: clock == Clock::Manual,
             })),
-            observer: Some(Box::new(move |progress| tracker.record(&progress))),
+            observer: Some(Box::new(move |progress| {
+                tracker.record(&progress);
+                observe(progress);
+            })),
             ..Hooks::default()
         };
         let settings =

@@ -2,8 +2,10 @@
 
 mod attribution;
 
-use stepwell_asl::{Object, Program, StateId, StateKind, Text, Timestamp, Value};
+use stepwell_asl::{Object, Program, State, StateId, StateKind, Text, Timestamp, Value};
 use stepwell_engine::{Event, EventType, Failure, Outcome, UnreadableEvent};
+
+use crate::difference::differences;
 
 /// An execution's events, and the visits that they describe.
 #[derive(Debug, Clone)]
@@ -182,6 +184,22 @@ impl Visit {
     /// Its output, if it has one and the history has data.
     pub fn output(&self) -> Option<&Value> {
         self.exited.as_ref()?.payload.as_ref()
+    }
+
+    /// The result of its Map Run. A history has that only within the state's output, so this is `None` if `state`
+    /// reshapes it.
+    pub fn map_run_result(&self, state: &State) -> Option<Value> {
+        let reshaping = [&state.result_selector, &state.output_path, &state.output, &state.assign];
+        if reshaping.iter().any(|field| field.is_some()) {
+            return None;
+        }
+        // Two results give outputs that differ just where `ResultPath` puts them.
+        let [one, other] =
+            [true, false].map(|result| state.result_path.apply(self.input()?, result.into()).ok());
+        let found = differences(&one?, &other?)
+            .pop()
+            .and_then(|at| at.place.within(self.output()?).cloned());
+        Some(found.unwrap_or_default())
     }
 
     /// The variables in scope once it has left, given those that it could read.

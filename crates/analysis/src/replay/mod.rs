@@ -6,6 +6,7 @@
 
 mod rerun;
 
+use std::collections::BTreeMap;
 use std::fmt;
 use std::sync::Arc;
 
@@ -56,17 +57,25 @@ impl fmt::Display for Divergence {
     }
 }
 
-/// The first difference, or `None` if the definition does all that the recording shows.
-pub fn replay(
-    program: &Arc<Program>,
-    history: &History,
-) -> Result<Option<Divergence>, Unreplayable> {
+/// What a replay found.
+#[derive(Debug, Default)]
+pub struct Replay {
+    /// The first difference, or `None` if the definition does all that the recording shows.
+    pub divergence: Option<Divergence>,
+    /// ARNs that the definition has, by the recorded ones with other names that they stand in place of. They are
+    /// not counted, since every deployment has its own.
+    pub renamed: BTreeMap<Text, Text>,
+}
+
+/// Runs each recorded visit again.
+pub fn replay(program: &Arc<Program>, history: &History) -> Result<Replay, Unreplayable> {
     check_whole(history)?;
     let variables = history.variables();
     let first = history.visits.first().and_then(|visit| {
         diverges(visit, "first state", &visit.state, &program[program.top.start].name)
     });
-    Ok(first.or_else(|| {
+    let mut renamed = BTreeMap::new();
+    let divergence = first.or_else(|| {
         history.visits.iter().enumerate().find_map(|(index, visit)| {
             let Some(state) = program.find(&visit.state) else {
                 return Some(divergence(
@@ -84,10 +93,29 @@ pub fn replay(
             )
             .or_else(|| first_states(program, history, visit, kind))
             .or_else(|| {
-                compare(&Rerun { program, history, visit, state, scopes: (&variables, index) })
+                compare(
+                    &Rerun { program, history, visit, state, scopes: (&variables, index) },
+                    &mut renamed,
+                )
             })
         })
-    }))
+    });
+    Ok(Replay { divergence: divergence.or_else(|| machine_timeout(program, history)), renamed })
+}
+
+/// Whether the machine's `TimeoutSeconds` would have ended the execution otherwise than it did end.
+fn machine_timeout(program: &Program, history: &History) -> Option<Divergence> {
+    let (closing, last) = (history.closing()?, history.visits.last()?);
+    let seconds = (closing.time.millis() - history.events.first()?.time.millis()) / 1000;
+    let limit = program.timeout_seconds.filter(|limit| *limit > 0).map(i64::from);
+    let (recorded, replayed) = match (closing.kind == EventType::ExecutionTimedOut, limit) {
+        (false, Some(limit)) if seconds > limit => ("ends", format!("times out after {limit} s")),
+        (true, Some(limit)) if seconds < limit => {
+            ("times out", format!("goes on for up to {limit} s"))
+        }
+        _ => return None,
+    };
+    diverges(last, "the machine's timeout", &format!("{recorded} after {seconds} s"), &replayed)
 }
 
 fn check_whole(history: &History) -> Result<(), Unreplayable> {
@@ -134,7 +162,7 @@ fn first_states(
     })
 }
 
-fn compare(rerun: &Rerun<'_>) -> Option<Divergence> {
+fn compare(rerun: &Rerun<'_>, renamed: &mut BTreeMap<Text, Text>) -> Option<Divergence> {
     let (recorded, replayed) = (rerun.recorded(), rerun.replayed(0));
     let mut others: Vec<Account> = Vec::new();
     for (aspect, expected) in &recorded.aspects {
@@ -142,7 +170,26 @@ fn compare(rerun: &Rerun<'_>) -> Option<Divergence> {
             Some(actual) => differences(expected, actual),
             None => vec![root_difference(Some(expected.clone()), None)],
         };
-        for difference in found.into_iter().filter(|difference| !is_immaterial(difference)) {
+        for difference in found {
+            let [expected, actual] = [&difference.expected, &difference.actual]
+                .map(|side| side.as_ref().and_then(Value::as_str));
+            match expected.zip(actual) {
+                Some((expected, actual))
+                    if fits(expected, actual) || same_json(expected, actual) =>
+                {
+                    continue;
+                }
+                Some((expected, actual))
+                    if expected.starts_with("arn:") && actual.starts_with("arn:") =>
+                {
+                    let is_renamed = !expected.split(':').skip(5).eq(actual.split(':').skip(5));
+                    if is_renamed && rerun.program.definition.contains(actual) {
+                        renamed.insert(expected.into(), actual.into());
+                    }
+                    continue;
+                }
+                _ => {}
+            }
             if others.is_empty() {
                 others = (1..=OTHER_CIRCUMSTANCES)
                     .map(|circumstances| rerun.replayed(circumstances))
@@ -157,17 +204,20 @@ fn compare(rerun: &Rerun<'_>) -> Option<Divergence> {
     None
 }
 
-/// ARNs differ between accounts, an unfilled placeholder could be anything, and AWS writes JSON in no fixed order.
-fn is_immaterial(difference: &Difference) -> bool {
-    let [expected, actual] = [&difference.expected, &difference.actual]
-        .map(|side| side.as_ref().and_then(Value::as_str));
-    expected.zip(actual).is_some_and(|(expected, actual)| {
-        (expected.starts_with("arn:") && actual.starts_with("arn:"))
-            || document::placeholders(actual).next().is_some()
-            || same_json(expected, actual)
-    })
+/// Whether filling the placeholders of `pattern` can give `text`.
+fn fits(text: &str, pattern: &str) -> bool {
+    let marked = document::substitute(pattern, |_| Some("\0"));
+    let Some((start, rest)) = marked.split_once('\0') else { return false };
+    let (middle, end) = rest.rsplit_once('\0').unwrap_or(("", rest));
+    let inner = text.strip_prefix(start).and_then(|text| text.strip_suffix(end));
+    inner
+        .and_then(|inner| {
+            middle.split('\0').try_fold(inner, |left, piece| Some(left.split_once(piece)?.1))
+        })
+        .is_some()
 }
 
+/// AWS writes JSON within text in no fixed order.
 fn same_json(one: &str, other: &str) -> bool {
     one.starts_with(['{', '['])
         && Value::parse(one).is_ok_and(|one| Value::parse(other).is_ok_and(|other| one == other))

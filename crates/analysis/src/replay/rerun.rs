@@ -111,8 +111,7 @@ impl Rerun<'_> {
                         next.map_or_else(|| "ends".to_owned(), |next| format!("goes to {next}")),
                     );
                 }
-                // A Map Run's result is in the history only as this output, so there is nothing to check it against.
-                if !self.is_finished_map_run() {
+                if !self.hides_its_result() {
                     account.add_exit(exited);
                 }
             }
@@ -133,9 +132,11 @@ impl Rerun<'_> {
         account
     }
 
-    fn is_finished_map_run(&self) -> bool {
+    /// Whether this is a Map Run whose result cannot be read back from its output, so that cannot be checked.
+    fn hides_its_result(&self) -> bool {
         self.visit.status == Status::Succeeded
             && self.visit.attempts.last().is_some_and(|round| round.map_run.is_some())
+            && self.visit.map_run_result(&self.program[self.state]).is_none()
     }
 
     fn flow_ran_to_its_end(&self) -> bool {
@@ -206,10 +207,10 @@ impl Rerun<'_> {
         let next = execution.inspection().and_then(|inspection| inspection.next);
         let step = match (
             execution.ending(),
-            next.or(self.program[self.state].next.filter(|_| self.is_finished_map_run())),
+            next.or(self.program[self.state].next.filter(|_| self.hides_its_result())),
         ) {
             (_, Some(next)) => format!("goes to {}", self.program[next].name),
-            (Some(Ending::Failed(failure)), _) if !self.is_finished_map_run() => {
+            (Some(Ending::Failed(failure)), _) if !self.hides_its_result() => {
                 account.add("cause", failure.cause.clone());
                 failed(failure)
             }
@@ -286,6 +287,11 @@ impl Rerun<'_> {
             Outcome::Failed(failure) => {
                 let failure = self.inner_failure(attempt).unwrap_or_else(|| failure.clone());
                 execution.answer(shift(*time), call.attempt, Outcome::Failed(failure));
+            }
+            Outcome::Succeeded(_) if attempt.map_run.is_some() => {
+                let result =
+                    self.visit.map_run_result(&self.program[self.state]).unwrap_or_default();
+                execution.answer(shift(*time), call.attempt, Outcome::Succeeded(result));
             }
             Outcome::Succeeded(result) => {
                 execution.answer(

@@ -1,13 +1,15 @@
 //! The ways in which a Task can fail on AWS.
 
 use stepwell_asl::limits::MAX_PAYLOAD_BYTES;
-use stepwell_asl::{Pattern, Program, Resource, State, Task, object};
+use stepwell_asl::{Pattern, Program, Resource, State, Task, Value, object};
 use stepwell_engine::{Failure, Outcome};
 use stepwell_service::Binding;
 
 pub(super) struct Fault {
     pub(super) name: String,
     pub(super) binding: Binding,
+    /// A failed job's cause is its service's description of it, which may have members that this one lacks.
+    pub(super) cause_is_a_guess: bool,
 }
 
 const LAMBDA: &[&str] = &[
@@ -18,10 +20,18 @@ const LAMBDA: &[&str] = &[
     "Sandbox.Timedout",
 ];
 
+const INJECTED: &str = "injected by stepwell faults";
+
 /// Stands for any error that the workflow does not name.
 const UNFORESEEN: &str = "UnforeseenError";
 
-pub(super) fn faults(program: &Program, state: &State, task: &Task) -> Vec<Fault> {
+/// `result` is what the Task gave in the passing run.
+pub(super) fn faults(
+    program: &Program,
+    state: &State,
+    task: &Task,
+    result: Option<&Value>,
+) -> Vec<Fault> {
     let mut names: Vec<String> = transient_errors(task);
     let is_lambda = names.first().is_some_and(|name| name == LAMBDA[0]);
     let around =
@@ -34,7 +44,11 @@ pub(super) fn faults(program: &Program, state: &State, task: &Task) -> Vec<Fault
             .chain(state.catchers.iter().flat_map(|catcher| &catcher.errors))
     });
     for name in handled
-        .filter(|name| !name.starts_with("States."))
+        .filter(|name| {
+            !name.starts_with("States.")
+                || name.starts_with("States.Http.")
+                || **name == "States.Permissions"
+        })
         .map(ToString::to_string)
         .chain([UNFORESEEN.to_owned()])
     {
@@ -45,28 +59,37 @@ pub(super) fn faults(program: &Program, state: &State, task: &Task) -> Vec<Fault
     let fails = |name: String| {
         // Only an error that the function itself raises has JSON as its cause.
         let cause = if is_lambda && !name.starts_with("Lambda.") {
-            object! { "errorType" => name.as_str(), "errorMessage" => "injected by stepwell faults" }.to_json()
+            object! { "errorType" => name.as_str(), "errorMessage" => INJECTED, "stackTrace" => Vec::new() }.to_json()
         } else if name == Failure::TASK_FAILED {
-            object! { "Status" => "FAILED" }.to_json()
+            let job =
+                result.and_then(Value::as_object).cloned().unwrap_or_default().without("Output");
+            Value::from(
+                job.with("Status", "FAILED").with("Error", UNFORESEEN).with("Cause", INJECTED),
+            )
+            .to_json()
         } else {
-            "injected by stepwell faults".to_owned()
+            INJECTED.to_owned()
         };
         Fault {
             binding: Binding::Mock(Outcome::Failed(Failure::new(name.as_str(), cause)), 0),
+            cause_is_a_guess: name == Failure::TASK_FAILED,
             name,
         }
     };
     let mut faults: Vec<Fault> = names.into_iter().map(fails).collect();
     let can_hang =
         task.resource == Resource::Activity || task.pattern() != Pattern::RequestResponse;
+    let mut add = |name: &str, binding| {
+        faults.push(Fault { name: name.to_owned(), binding, cause_is_a_guess: false });
+    };
     if can_hang || task.timeout_seconds.is_some() {
-        faults.push(Fault { name: "no answer".to_owned(), binding: Binding::Silence });
+        add("no answer", Binding::Silence);
+    } else {
+        // AWS has a limit of its own on a call, which it does not state.
+        add("no answer", Binding::Mock(Outcome::Failed(Failure::timeout()), 0));
     }
     let oversized = Outcome::Succeeded("x".repeat(MAX_PAYLOAD_BYTES).into());
-    faults.push(Fault {
-        name: "a result over 256 KiB".to_owned(),
-        binding: Binding::Mock(oversized, 0),
-    });
+    add("a result over 256 KiB", Binding::Mock(oversized, 0));
     faults
 }
 

@@ -48,19 +48,24 @@ impl Recording {
         })
     }
 
-    pub(super) fn take(shared: &Mutex<Self>) -> Self {
-        std::mem::take(&mut shared.lock().unwrap_or_else(PoisonError::into_inner))
+    /// The histories of this program's executions since the last call: the first one's, then its Map Runs' children's.
+    pub(super) fn take(shared: &Mutex<Self>, program: &Arc<Program>) -> Vec<History> {
+        let all = std::mem::take(&mut shared.lock().unwrap_or_else(PoisonError::into_inner).0);
+        all.into_values()
+            .filter(|(ran, _)| Arc::ptr_eq(ran, program))
+            .map(|(_, events)| History::new(events))
+            .collect()
     }
+}
 
-    pub(super) fn answers(
-        self,
-        program: &Arc<Program>,
+impl Answers {
+    pub(super) fn new(
+        passing: &[History],
         test_case: Option<(MockConfig, String, String)>,
         live: bool,
-    ) -> Answers {
+    ) -> Self {
         let mut recorded: HashMap<Text, Vec<_>> = HashMap::new();
-        for (_, events) in self.0.into_values().filter(|(ran, _)| Arc::ptr_eq(ran, program)) {
-            let history = History::new(events);
+        for history in passing {
             let mut tries: Vec<_> = history
                 .visits
                 .iter()
@@ -78,11 +83,18 @@ impl Recording {
                 }
             }
         }
-        Answers { recorded, test_case, live }
+        Self { recorded, test_case, live }
     }
-}
 
-impl Answers {
+    /// What a state last gave in the passing run.
+    pub(super) fn result(&self, state: &str) -> Option<&Value> {
+        if let (_, Outcome::Succeeded(result)) = self.recorded.get(state)?.last()? {
+            Some(result)
+        } else {
+            None
+        }
+    }
+
     pub(super) fn reached(&self, state: &str) -> bool {
         self.recorded.contains_key(state)
     }

@@ -6,13 +6,12 @@ mod injector;
 
 use std::sync::{Arc, Mutex};
 
-use stepwell_analysis::history::History;
 use stepwell_analysis::text::printable;
 use stepwell_asl::{Diagnostic, StateKind};
 use stepwell_engine::{Ending, Failure};
 
 use self::consequence::Consequence;
-use self::injector::{Injector, Recording, Trial};
+use self::injector::{Answers, Injector, Recording, Trial};
 use crate::outcome::{Error, Status};
 use crate::run::{Session, SessionArgs};
 use crate::{host, output};
@@ -54,11 +53,8 @@ pub(crate) fn run(args: &Args) -> Result<Status, Error> {
             }
         }
         let program = Arc::clone(&session.loaded.program);
-        let answers = Arc::new(Recording::take(&recording).answers(
-            &program,
-            session.take_test_case(),
-            args.live,
-        ));
+        let passing = Recording::take(&recording, &program);
+        let answers = Arc::new(Answers::new(&passing, session.take_test_case(), args.live));
         let (mut broken, mut unreached) = (0, Vec::new());
         for (_, state) in program.states() {
             let StateKind::Task(task) = &state.kind else { continue };
@@ -67,18 +63,23 @@ pub(crate) fn run(args: &Args) -> Result<Status, Error> {
                 continue;
             }
             let mut rows: Vec<(Vec<String>, Consequence)> = Vec::new();
-            for fault in catalogue::faults(&program, state, task) {
+            for fault in catalogue::faults(&program, state, task, answers.result(&state.name)) {
                 injector.arm(Trial {
                     state: state.name.clone(),
                     binding: fault.binding,
                     answers: Arc::clone(&answers),
                 });
                 let summary = session.execute().await?;
-                let history =
-                    History::new(session.runtime.with(|service, _| service.history(&summary, 0)));
-                Recording::take(&recording);
-                let consequence =
-                    Consequence::of(&program, &state.name, &history, summary.ending.as_ref());
+                let trial = Recording::take(&recording, &program);
+                let mut consequence = Consequence::of(
+                    &program,
+                    &state.name,
+                    [&passing, &trial],
+                    summary.ending.as_ref(),
+                );
+                if fault.cause_is_a_guess {
+                    consequence.doubt(&program);
+                }
                 match rows.iter_mut().find(|(_, known)| *known == consequence) {
                     Some((names, _)) => names.push(fault.name),
                     None => rows.push((vec![fault.name], consequence)),

@@ -20,12 +20,11 @@ use hyper_util::rt::TokioExecutor;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use stepwell_asl::{Object, Value};
 use stepwell_engine::{Failure, Outcome};
-use stepwell_service::Report;
+use stepwell_service::{Report, with_sdk_metadata};
 use tokio::sync::OnceCell;
 
 use super::services::{Api, S3, xml_text};
 use super::{Endpoints, Step};
-use crate::invocation::with_sdk_metadata;
 
 /// Above Lambda's 6 MB, and far above what a Task may return.
 const MAX_REPLY_BYTES: usize = 8 * 1024 * 1024;

@@ -1,7 +1,7 @@
 //! DynamoDB, SQS and EventBridge, whose JSON protocols take a Task's parameters almost as they are.
 
 use http::Method;
-use stepwell_asl::{Object, Text, Value};
+use stepwell_asl::{Object, Text, Timestamp, Value};
 
 use super::services::failure;
 use super::{Reply, Step, Target};
@@ -80,10 +80,34 @@ async fn call(
 }
 
 fn respond(target: &Target, result: &Value, reply: &Reply) -> stepwell_service::Report {
+    let result = if target.sdk { times_as_text(result) } else { result.clone() };
     target.respond(
         &result.as_object().cloned().unwrap_or_default().without("ResponseMetadata"),
         reply,
     )
+}
+
+/// These APIs write times as seconds, and the SDK integration gives them as text.
+fn times_as_text(value: &Value) -> Value {
+    let convert = |(name, member): (&Text, &Value)| {
+        #[expect(clippy::cast_possible_truncation, reason = "the cast saturates")]
+        let time = member
+            .as_f64()
+            .filter(|_| name.ends_with("Time") || name.ends_with("Date"))
+            .map(|seconds| (seconds * 1000.0).round() as i64);
+        (
+            name.clone(),
+            time.map_or_else(
+                || times_as_text(member),
+                |millis| Timestamp::from_millis(millis).to_string().into(),
+            ),
+        )
+    };
+    match value {
+        Value::Array(items) => items.iter().map(times_as_text).collect::<Vec<_>>().into(),
+        Value::Object(members) => members.iter().map(convert).collect::<Object>().into(),
+        other => other.clone(),
+    }
 }
 
 /// A Task may give as JSON a member that the API takes as text, at the top or in each of `Entries`.

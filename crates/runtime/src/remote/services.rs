@@ -42,22 +42,31 @@ pub(crate) const S3: Api =
     Api { name: "s3", variable: "S3", sdk: "S3", optimized: ["S3", "Amazon S3", "AmazonS3"] };
 
 /// Codes that every service can answer with and none of these has in its API model.
-const UNMODELLED: [&str; 15] = [
+const UNMODELLED: [&str; 12] = [
     "",
     "AccessDenied",
     "ExpiredToken",
     "InternalFailure",
-    "InvalidArgument",
-    "InvalidBucketName",
     "InvalidClientTokenId",
     "InvalidSignature",
     "MissingParameter",
     "Serialization",
     "ServiceUnavailable",
     "SignatureDoesNotMatch",
-    "SlowDown",
     "UnrecognizedClient",
     "Validation",
+];
+
+/// S3 is the other way round: its model has only a few of its codes.
+const S3_MODELLED: [&str; 8] = [
+    "EncryptionTypeMismatch",
+    "InvalidObjectState",
+    "InvalidRequest",
+    "InvalidWriteOffset",
+    "NoSuchBucket",
+    "NoSuchKey",
+    "ObjectNotInActiveTierError",
+    "TooManyParts",
 ];
 
 impl Api {
@@ -71,8 +80,11 @@ impl Api {
         request_id: &str,
     ) -> Report {
         let stem = code.trim_end_matches("Exception");
-        let modelled = !(UNMODELLED.contains(&stem)
-            || (self.name == SQS.name && stem == "InvalidParameterValue"));
+        let modelled = match self.name {
+            "s3" => S3_MODELLED.contains(&stem),
+            "sqs" if stem == "InvalidParameterValue" => false,
+            _ => !UNMODELLED.contains(&stem),
+        };
         let [prefix, long_name, generic] = if sdk { [self.sdk; 3] } else { self.optimized };
         let cause = if sdk {
             format!(

@@ -50,7 +50,11 @@ impl Service {
         let redrive =
             [("redriveStatus", redrive_status.into()), ("redriveStatusReason", obstacle.into())];
         let members = heading(summary).into_iter().chain(data(summary, include_data, false));
-        crate::without_nulls(members.chain(redrives(summary)).chain(redrive))
+        // An Express execution can be redriven only as part of a Map Run.
+        let redrivable = !summary.identity.express || summary.membership.is_some();
+        crate::without_nulls(
+            members.chain(redrives(summary).into_iter().chain(redrive).filter(|_| redrivable)),
+        )
     }
 
     pub(crate) fn describe_sync(run: &Run, include_data: bool) -> Value {

@@ -1,13 +1,13 @@
 //! Tasks that call Step Functions itself: child executions, and the `aws-sdk:sfn` integration.
 
-use stepwell_asl::{Integration, Object, Pattern, Resource, Timestamp, Value, object};
+use stepwell_asl::{Integration, Object, Pattern, Resource, Timestamp, Value};
 use stepwell_engine::{Ending, Failure, Outcome};
 
 use super::{Link, Run};
 use crate::api::Request;
 use crate::error::{Answer, ApiError};
 use crate::service::Caller;
-use crate::{Report, Service, Summary, TaskCall, TaskId};
+use crate::{Report, Service, Summary, TaskCall, TaskId, with_sdk_metadata};
 
 /// Members that the API takes as JSON text, and that a Task may give as JSON.
 const JSON_MEMBERS: [&str; 5] = ["input", "output", "definition", "cause", "variables"];
@@ -79,14 +79,9 @@ impl Service {
         let Some(integration) = integration(call) else { return };
         let mut result = to_result(response, integration.sdk);
         if let (false, Some(members)) = (integration.sdk, result.as_object()) {
-            let headers = object! { "x-amzn-RequestId" => request_id, "Content-Type" => "application/x-amz-json-1.0" };
-            let listed = headers.as_object().into_iter().flat_map(Object::iter);
-            let listed: Object =
-                listed.map(|(name, value)| (name, vec![value.clone()].into())).collect();
-            let http = object! { "AllHttpHeaders" => listed, "HttpHeaders" => headers, "HttpStatusCode" => 200_i64 };
-            let metadata = object! { "RequestId" => request_id };
-            result =
-                members.with("SdkHttpMetadata", http).with("SdkResponseMetadata", metadata).into();
+            let headers =
+                [("x-amzn-RequestId", request_id), ("Content-Type", "application/x-amz-json-1.0")];
+            result = with_sdk_metadata(members, 200, headers, request_id);
         }
         let child = response
             .get("executionArn")
@@ -114,8 +109,14 @@ impl Service {
         if child.membership.is_some() {
             self.count_closed_child(child);
         }
-        self.touch(parent.execution, |service, run, now| {
-            service.take_child_result(run, parent, child, now);
+        self.touch(parent.execution, |service, run, now| match &child.ending {
+            // No tolerance or Catch of the parent's may swallow it either.
+            Some(Ending::Failed(failure))
+                if failure.is(Failure::SET_UP) && run.engine.call(parent.attempt).is_some() =>
+            {
+                run.engine.fail(now, failure.clone());
+            }
+            _ => service.take_child_result(run, parent, child, now),
         });
     }
 

@@ -35,6 +35,7 @@ pub fn starter(heading: &Value, program: &Program) -> String {
 pub fn from_history(
     heading: &Value,
     name: &str,
+    program: &Program,
     history: &History,
     output: Option<&Value>,
 ) -> String {
@@ -52,7 +53,10 @@ pub fn from_history(
             let mut members = match &attempt.outcome {
                 // The history has a Map Run's result only as its state's output.
                 Some((Outcome::Succeeded(_), _)) if attempt.map_run.is_some() => {
-                    vec![("return", visit.output().cloned().unwrap_or_default())]
+                    let result = program
+                        .find(&visit.state)
+                        .and_then(|id| visit.map_run_result(&program[id]));
+                    vec![("return", result.or_else(|| visit.output().cloned()).unwrap_or_default())]
                 }
                 Some((Outcome::Succeeded(result), _)) => vec![("return", result.clone())],
                 Some((Outcome::Failed(failure), _)) if *failure == Failure::default() => {
