@@ -81,7 +81,8 @@ class Server(Process):
 
     def create(self, name: str, definition: Json) -> str:
         self.connection.close()  # A peer drops idle connections.
-        self.call("CreateActivity", name="bench")
+        if workloads.ACTIVITY in json.dumps(definition):
+            self.call("CreateActivity", name="bench")
         role = "arn:aws:iam::123456789012:role/bench"
         return str(
             self.call("CreateStateMachine", name=name, roleArn=role, definition=json.dumps(definition))[
@@ -121,13 +122,14 @@ def endpoint(peers: Path) -> None:
         stepwell(True) as stored,
         contextlib.closing(Server([f"{peers}/bin/ministack"], settings)) as peer,
     ):
+        time.sleep(8)  # The peer goes on loading after it has begun to listen.
         for name, (definition, data) in workloads.workloads().items():
             costs, outputs, text = [], [], json.dumps(data)
             for server in (memory, stored, peer):
                 machine = server.create(name, definition)
                 outputs.append(server.execute(machine, text))
                 before, end, runs = server.cpu_ms(), time.monotonic() + 2, 0
-                while runs < 3 or (runs < 500 and time.monotonic() < end):
+                while runs < 5 or (runs < 500 and time.monotonic() < end):
                     server.execute(machine, text)
                     runs += 1
                 costs.append((server.cpu_ms() - before) / runs)

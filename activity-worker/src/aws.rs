@@ -24,8 +24,7 @@ where
                 let (status, error) = (answer.raw().status().as_u16(), answer.err());
                 let name = error.code().map_or_else(|| format!("HTTP {status}"), str::to_owned);
                 let message = error.message().unwrap_or("no message");
-                let (kind, code) =
-                    (classify(status, error.code()), error.code().map(str::to_owned));
+                let (kind, code) = (classify(status, error.code()), error.code().map(str::to_owned));
                 Self { kind, code, message: format!("{name}: {message}") }
             }
             SdkError::ConstructionFailure(_) => Self::new(FaultKind::Refused, causes(&error)),
@@ -36,16 +35,10 @@ where
 
 fn classify(status: u16, code: Option<&str>) -> FaultKind {
     match (status, code.unwrap_or_default()) {
-        (400, "TaskTimedOut" | "TaskDoesNotExist" | "InvalidToken" | "UnknownResourceFault") => {
-            FaultKind::Closed
-        }
-        (413, _) | (400, "InvalidOutput" | "ValidationException" | "ValidationError") => {
-            FaultKind::Rejected
-        }
+        (400, "TaskTimedOut" | "TaskDoesNotExist" | "InvalidToken" | "UnknownResourceFault") => FaultKind::Closed,
+        (413, _) | (400, "InvalidOutput" | "ValidationException" | "ValidationError") => FaultKind::Rejected,
         (..400 | 408 | 429 | 500.., _) => FaultKind::Transient,
-        (_, code) if ["Throttl", "LimitExceeded", "Timeout"].iter().any(|s| code.contains(s)) => {
-            FaultKind::Transient
-        }
+        (_, code) if ["Throttl", "LimitExceeded", "Timeout"].iter().any(|s| code.contains(s)) => FaultKind::Transient,
         _ => FaultKind::Refused,
     }
 }
@@ -89,8 +82,7 @@ pub(crate) mod polling {
     pub(crate) async fn check_settings(aws: &SdkConfig) -> Result<(), Fault> {
         let refused = |message: &str| Fault::new(FaultKind::Refused, message);
         aws.region().ok_or_else(|| refused("no AWS region is set; set AWS_REGION"))?;
-        let missing =
-            "found no AWS credentials; attach a role, or set AWS_PROFILE or AWS_ACCESS_KEY_ID";
+        let missing = "found no AWS credentials; attach a role, or set AWS_PROFILE or AWS_ACCESS_KEY_ID";
         let provider = aws.credentials_provider().ok_or_else(|| refused(missing))?;
         match provider.provide_credentials().await {
             Ok(_) => Ok(()),

@@ -46,9 +46,8 @@ impl Command {
         arguments: impl IntoIterator<Item = impl Into<OsString>>,
     ) -> Result<Self, Error> {
         let name = program.into();
-        let program = which::which(&name).map_err(|_| {
-            Error::Setup(format!("cannot run {}: no such executable file", name.display()))
-        })?;
+        let program = which::which(&name)
+            .map_err(|_| Error::Setup(format!("cannot run {}: no such executable file", name.display())))?;
         let arguments = arguments.into_iter().map(Into::into).collect();
         Ok(Self { program, arguments, environment: Vec::new() })
     }
@@ -78,8 +77,7 @@ impl Command {
         })?;
         let group = ProcessGroup::led_by(&child);
         let (mut stdout, mut stderr) = (Vec::new(), VecDeque::new());
-        let (to_stdin, from_stdout, from_stderr) =
-            (child.stdin.take(), child.stdout.take(), child.stderr.take());
+        let (to_stdin, from_stdout, from_stderr) = (child.stdin.take(), child.stdout.take(), child.stderr.take());
 
         // All at once, or a command that writes before it reads would deadlock with us.
         let feed = async {

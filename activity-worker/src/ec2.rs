@@ -56,9 +56,10 @@ impl Ec2 {
         phases: &Phases,
     ) -> Result<(), Error> {
         let metadata = self.metadata()?;
-        let instance = metadata.read("instance-id").await.map_err(|why| {
-            Error::Setup(format!("cannot read EC2 instance metadata (is this EC2?): {why}"))
-        })?;
+        let instance = metadata
+            .read("instance-id")
+            .await
+            .map_err(|why| Error::Setup(format!("cannot read EC2 instance metadata (is this EC2?): {why}")))?;
         // A worker restarted on a doomed instance must not take tasks.
         if metadata.is_reclaimed().await || metadata.is_terminating().await {
             phases.draining.cancel();
@@ -92,8 +93,7 @@ impl Ec2 {
         match &self.lifecycle_hook {
             Some(hook) if terminating || metadata.is_terminating().await => {
                 let client = aws_sdk_autoscaling::Client::new(&self.aws);
-                let released =
-                    retry(LIFECYCLE_PATIENCE, || release(&client, &instance, hook)).await;
+                let released = retry(LIFECYCLE_PATIENCE, || release(&client, &instance, hook)).await;
                 served.and(released.map_err(|fault| Error::Lifecycle(fault.message)))
             }
             _ => served,
@@ -104,9 +104,9 @@ impl Ec2 {
         let disabled = std::env::var("AWS_EC2_METADATA_DISABLED");
         let client = imds::Client::builder();
         let client = match &self.endpoint {
-            Some(url) => client.endpoint(url).map_err(|error| {
-                Error::Setup(format!("{url} is not a metadata endpoint: {error}"))
-            })?,
+            Some(url) => client
+                .endpoint(url)
+                .map_err(|error| Error::Setup(format!("{url} is not a metadata endpoint: {error}")))?,
             None if disabled.is_ok_and(|value| value.eq_ignore_ascii_case("true")) => {
                 let why = "cannot watch for EC2 notices while AWS_EC2_METADATA_DISABLED is true";
                 return Err(Error::Setup(why.to_owned()));
@@ -136,16 +136,11 @@ impl Metadata {
     }
 }
 
-async fn release(
-    client: &aws_sdk_autoscaling::Client,
-    instance: &str,
-    hook: &str,
-) -> Result<(), Fault> {
+async fn release(client: &aws_sdk_autoscaling::Client, instance: &str, hook: &str) -> Result<(), Fault> {
     let found = client.describe_auto_scaling_instances().instance_ids(instance).send().await?;
     let group = found.auto_scaling_instances().first().and_then(|i| i.auto_scaling_group_name());
-    let group = group.ok_or_else(|| {
-        Fault::new(FaultKind::Refused, format_args!("{instance} is in no Auto Scaling group"))
-    })?;
+    let group =
+        group.ok_or_else(|| Fault::new(FaultKind::Refused, format_args!("{instance} is in no Auto Scaling group")))?;
     let request = client.complete_lifecycle_action().auto_scaling_group_name(group);
     let request = request.lifecycle_hook_name(hook).instance_id(instance);
     request.lifecycle_action_result("CONTINUE").send().await?;

@@ -9,9 +9,7 @@ pub enum Error {
     #[error("gave up reporting {0} task(s); they stay open until one of their timeouts fires")]
     Unreported(u64),
     /// A second signal cut the drain short.
-    #[error(
-        "stopped by a second signal; tasks in hand stay open until one of their timeouts fires"
-    )]
+    #[error("stopped by a second signal; tasks in hand stay open until one of their timeouts fires")]
     Interrupted,
     /// The drain finished, but Auto Scaling could not be told.
     #[error("could not complete the lifecycle action: {0}")]

@@ -50,12 +50,7 @@ struct Marks {
 
 impl Progress {
     pub(crate) fn new() -> Self {
-        Self(Mutex::new(Marks {
-            latest: Instant::now(),
-            unsent: false,
-            ended: false,
-            details: None,
-        }))
+        Self(Mutex::new(Marks { latest: Instant::now(), unsent: false, ended: false, details: None }))
     }
 
     pub(crate) fn record(&self, details: Option<&str>) {

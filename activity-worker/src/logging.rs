@@ -24,11 +24,9 @@ pub fn init_logging(format: LogFormat) -> Result<(), Error> {
     let wanted = std::env::var("RUST_LOG").ok().filter(|text| !text.is_empty());
     let wanted: Targets = (wanted.as_deref().unwrap_or("info").parse())
         .map_err(|error| Error::Setup(format!("cannot read RUST_LOG: {error}")))?;
-    let discreet =
-        filter_fn(|e| !e.target().starts_with("aws_") || *e.level() <= LevelFilter::WARN)
-            .with_max_level_hint(LevelFilter::TRACE);
-    let lines =
-        fmt::layer().with_writer(std::io::stderr).with_target(false).log_internal_errors(false);
+    let discreet = filter_fn(|e| !e.target().starts_with("aws_") || *e.level() <= LevelFilter::WARN)
+        .with_max_level_hint(LevelFilter::TRACE);
+    let lines = fmt::layer().with_writer(std::io::stderr).with_target(false).log_internal_errors(false);
     let lines = match format {
         LogFormat::Text => lines.boxed(),
         LogFormat::Json => lines.json().flatten_event(true).with_span_list(false).boxed(),

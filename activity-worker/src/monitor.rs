@@ -54,18 +54,14 @@ pub(crate) async fn start(
 
 impl Status {
     async fn serve(self: Arc<Self>, stream: TcpStream) {
-        let service = service_fn(|request| {
-            std::future::ready(Ok::<_, Infallible>(self.answer(request.uri().path())))
-        });
-        let exchange =
-            http1::Builder::new().keep_alive(false).serve_connection(TokioIo::new(stream), service);
+        let service = service_fn(|request| std::future::ready(Ok::<_, Infallible>(self.answer(request.uri().path()))));
+        let exchange = http1::Builder::new().keep_alive(false).serve_connection(TokioIo::new(stream), service);
         // A client that leaves or dawdles is no concern of the worker's.
         let _ = timeout(CONNECTION_TIMEOUT, exchange).await;
     }
 
     fn answer(&self, path: &str) -> Response<String> {
-        let failing =
-            |m: &Arc<Metrics>| m.polls.failing.load(Relaxed) || m.reports.failing.load(Relaxed);
+        let failing = |m: &Arc<Metrics>| m.polls.failing.load(Relaxed) || m.reports.failing.load(Relaxed);
         let (status, body) = match path {
             "/ready" if self.phases.draining.is_cancelled() => {
                 (StatusCode::SERVICE_UNAVAILABLE, "draining\n".to_owned())
@@ -95,8 +91,7 @@ impl Status {
         let name = format!("stepwell_worker_{name}");
         writeln!(f, "# HELP {name} {help}\n# TYPE {name} {kind}")?;
         for metrics in &self.sources {
-            let source =
-                metrics.source.replace('\\', r"\\").replace('"', "\\\"").replace('\n', r"\n");
+            let source = metrics.source.replace('\\', r"\\").replace('"', "\\\"").replace('\n', r"\n");
             for (labels, value) in samples(metrics) {
                 writeln!(f, "{name}{{source=\"{source}\"{labels}}} {value}")?;
             }
@@ -109,12 +104,8 @@ impl Status {
 impl Display for Status {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.family(f, ("slots", "Tasks that may run at once."), |m| [("", m.slots)])?;
-        self.family(f, ("open_polls", "Polls awaiting an answer."), |m| {
-            [("", m.open_polls.get())]
-        })?;
-        self.family(f, ("tasks_in_hand", "Tasks claimed and not yet reported."), |m| {
-            [("", m.in_hand.get())]
-        })?;
+        self.family(f, ("open_polls", "Polls awaiting an answer."), |m| [("", m.open_polls.get())])?;
+        self.family(f, ("tasks_in_hand", "Tasks claimed and not yet reported."), |m| [("", m.in_hand.get())])?;
         self.family(f, ("tasks_total", "Tasks ended, by outcome."), |m| {
             [
                 (r#",outcome="succeeded""#, m.succeeded.get()),
@@ -127,16 +118,12 @@ impl Display for Status {
         self.family(f, ("busy_seconds_total", "Slot time spent on tasks that have ended."), |m| {
             [("", Duration::from_micros(m.busy_micros.get()).as_secs_f64())]
         })?;
-        self.family(
-            f,
-            ("faults_total", "Calls to the service that failed and were retried."),
-            |m| {
-                [
-                    (r#",call="poll""#, m.polls.faults.get()),
-                    (r#",call="heartbeat""#, m.heartbeats.faults.get()),
-                    (r#",call="report""#, m.reports.faults.get()),
-                ]
-            },
-        )
+        self.family(f, ("faults_total", "Calls to the service that failed and were retried."), |m| {
+            [
+                (r#",call="poll""#, m.polls.faults.get()),
+                (r#",call="heartbeat""#, m.heartbeats.faults.get()),
+                (r#",call="report""#, m.reports.faults.get()),
+            ]
+        })
     }
 }

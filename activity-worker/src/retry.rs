@@ -26,13 +26,10 @@ impl Backoff {
 }
 
 /// Treats a call that is not answered within `limit` as a network fault.
-pub(crate) async fn bounded<T>(
-    limit: Duration,
-    call: impl Future<Output = Result<T, Fault>>,
-) -> Result<T, Fault> {
-    timeout(limit, call).await.unwrap_or_else(|_| {
-        Err(Fault::new(FaultKind::Transient, format_args!("no answer within {limit:?}")))
-    })
+pub(crate) async fn bounded<T>(limit: Duration, call: impl Future<Output = Result<T, Fault>>) -> Result<T, Fault> {
+    timeout(limit, call)
+        .await
+        .unwrap_or_else(|_| Err(Fault::new(FaultKind::Transient, format_args!("no answer within {limit:?}"))))
 }
 
 /// Repeats `call`, with back-off, for as long as `again` accepts its fault.
@@ -55,6 +52,5 @@ pub async fn retry<T, Fut: Future<Output = Result<T, Fault>>>(
     call: impl FnMut() -> Fut,
 ) -> Result<T, Fault> {
     let start = Instant::now();
-    retry_while(call, |fault| fault.kind == FaultKind::Transient && start.elapsed() < patience)
-        .await
+    retry_while(call, |fault| fault.kind == FaultKind::Transient && start.elapsed() < patience).await
 }

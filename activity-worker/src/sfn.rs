@@ -32,12 +32,12 @@ impl Activity {
     }
 
     fn check_arn(&self) -> Result<(), String> {
-        let region = region_of(&self.arn)
-            .ok_or("not an activity ARN; expected arn:aws:states:REGION:ACCOUNT:activity:NAME")?;
+        let region =
+            region_of(&self.arn).ok_or("not an activity ARN; expected arn:aws:states:REGION:ACCOUNT:activity:NAME")?;
         match self.aws.region() {
-            Some(ours) if ours.as_ref() != region => Err(format!(
-                "the activity is in {region} but the worker's region is {ours}; set AWS_REGION={region}"
-            )),
+            Some(ours) if ours.as_ref() != region => {
+                Err(format!("the activity is in {region} but the worker's region is {ours}; set AWS_REGION={region}"))
+            }
             _ => Ok(()),
         }
     }
@@ -61,8 +61,7 @@ impl TaskSource for Activity {
         self.check_arn().map_err(|message| Fault::new(FaultKind::Refused, message))?;
         polling::check_settings(&self.aws).await?;
         // A role may poll without being allowed to describe, so only "no such activity" counts.
-        let absent =
-            |e: &DescribeActivityError| e.is_activity_does_not_exist() || e.is_invalid_arn();
+        let absent = |e: &DescribeActivityError| e.is_activity_does_not_exist() || e.is_invalid_arn();
         match self.client.describe_activity().activity_arn(&self.arn).send().await {
             Err(error) if error.as_service_error().is_some_and(absent) => Err(error.into()),
             _ => Ok(()),
@@ -111,11 +110,7 @@ pub(crate) async fn heartbeat(client: &Client, token: &str) -> Result<(), Fault>
     Ok(())
 }
 
-pub(crate) async fn report(
-    client: &Client,
-    token: &str,
-    outcome: &Outcome<String>,
-) -> Result<(), Fault> {
+pub(crate) async fn report(client: &Client, token: &str, outcome: &Outcome<String>) -> Result<(), Fault> {
     match outcome {
         Outcome::Succeeded(output) => {
             client.send_task_success().task_token(token).output(output).send().await?;

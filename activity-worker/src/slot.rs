@@ -34,12 +34,7 @@ pub(crate) struct Lane<S> {
 }
 
 impl<S: TaskSource> Lane<S> {
-    pub(crate) fn new(
-        source: Arc<S>,
-        settings: Arc<Settings>,
-        phases: Phases,
-        metrics: Arc<Metrics>,
-    ) -> Self {
+    pub(crate) fn new(source: Arc<S>, settings: Arc<Settings>, phases: Phases, metrics: Arc<Metrics>) -> Self {
         let polls = Semaphore::new(settings.max_polls.min(metrics.slots));
         Self { source, settings, phases, metrics, polls, has_polled: AtomicBool::new(false) }
     }
@@ -49,8 +44,7 @@ impl<S: TaskSource> Lane<S> {
         while let Some(task) = self.next_task().await? {
             let (source, number) = (&self.metrics.source, self.metrics.started.add(1));
             // Boxed so that an idle slot does not carry the space for a report.
-            Box::pin(self.perform(task).instrument(tracing::info_span!("task", source, number)))
-                .await;
+            Box::pin(self.perform(task).instrument(tracing::info_span!("task", source, number))).await;
         }
         Ok(())
     }
@@ -75,17 +69,12 @@ impl<S: TaskSource> Lane<S> {
                     backoff = Backoff::default();
                     SHORTEST_EMPTY_POLL.saturating_sub(asked.elapsed())
                 }
-                Err(fault)
-                    if fault.kind == FaultKind::Transient || self.has_polled.load(Relaxed) =>
-                {
+                Err(fault) if fault.kind == FaultKind::Transient || self.has_polled.load(Relaxed) => {
                     self.metrics.observe(Call::Poll, Some(&fault));
                     backoff.next_delay()
                 }
                 Err(fault) => {
-                    return Err(Error::Setup(format!(
-                        "cannot poll {}: {fault}",
-                        self.metrics.source
-                    )));
+                    return Err(Error::Setup(format!("cannot poll {}: {fault}", self.metrics.source)));
                 }
             };
             if !pause.is_zero() {
@@ -116,8 +105,7 @@ impl<S: TaskSource> Lane<S> {
         };
         // Heartbeats go on through the report, so that a throttled result does not time out.
         let heartbeats = async {
-            let observe =
-                |fault: Option<&Fault>| self.metrics.observe(Call::Heartbeat(&token), fault);
+            let observe = |fault: Option<&Fault>| self.metrics.observe(Call::Heartbeat(&token), fault);
             let policy = self.settings.heartbeat;
             keep_alive(&*self.source, &token, policy, &progress, &standing, observe).await;
             std::future::pending::<()>().await;
@@ -139,10 +127,7 @@ impl<S: TaskSource> Lane<S> {
     ) -> Option<Outcome<S::Output>> {
         let failed = |name, cause: &str| Some(Outcome::Failed(TaskError::new(name, cause)));
         if self.phases.grace_over.is_cancelled() {
-            return failed(
-                names::WORKER_SHUTDOWN,
-                "the task arrived after the worker's grace period",
-            );
+            return failed(names::WORKER_SHUTDOWN, "the task arrived after the worker's grace period");
         }
         // In a tokio task of its own, so that a handler that hogs its thread leaves heartbeats
         // running. Dropping the set aborts it.

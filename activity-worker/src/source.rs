@@ -22,24 +22,13 @@ pub trait TaskSource: Send + Sync + 'static {
 
     /// One long poll, on behalf of the worker called `identity`. The worker never cancels it, so
     /// it must end by itself.
-    fn poll(
-        &self,
-        identity: &str,
-    ) -> impl Future<Output = Result<Option<Task<Self::Output>>, Fault>> + Send;
+    fn poll(&self, identity: &str) -> impl Future<Output = Result<Option<Task<Self::Output>>, Fault>> + Send;
 
     /// Says that the task is alive, and learns whether it is still wanted.
-    fn heartbeat(
-        &self,
-        token: &str,
-        details: Option<&str>,
-    ) -> impl Future<Output = Result<Pulse, Fault>> + Send;
+    fn heartbeat(&self, token: &str, details: Option<&str>) -> impl Future<Output = Result<Pulse, Fault>> + Send;
 
     /// Closes the task.
-    fn report(
-        &self,
-        token: &str,
-        outcome: &Outcome<Self::Output>,
-    ) -> impl Future<Output = Result<(), Fault>> + Send;
+    fn report(&self, token: &str, outcome: &Outcome<Self::Output>) -> impl Future<Output = Result<(), Fault>> + Send;
 }
 
 pub(crate) type Work<Output> = Pin<Box<dyn Future<Output = Result<Output, TaskError>> + Send>>;

@@ -80,10 +80,7 @@ impl TaskList {
     }
 
     /// Asks `dispatch`, with the type's name and version, about types that have no handler.
-    pub fn otherwise(
-        mut self,
-        dispatch: impl Fn(&str, &str) -> Option<Handler> + Send + Sync + 'static,
-    ) -> Self {
+    pub fn otherwise(mut self, dispatch: impl Fn(&str, &str) -> Option<Handler> + Send + Sync + 'static) -> Self {
         self.otherwise = Box::new(dispatch);
         self
     }
@@ -91,12 +88,10 @@ impl TaskList {
     fn handler(&self, kind: Option<ActivityType>) -> Result<Handler, TaskError> {
         let key = kind.map(|kind| (kind.name, kind.version)).unwrap_or_default();
         let (name, version) = &key;
-        self.handlers.get(&key).cloned().or_else(|| (self.otherwise)(name, version)).ok_or_else(
-            || {
-                let cause = format!("no handler for {name} version {version} on {}", self.queue);
-                TaskError::new(names::UNKNOWN_TYPE, cause)
-            },
-        )
+        self.handlers.get(&key).cloned().or_else(|| (self.otherwise)(name, version)).ok_or_else(|| {
+            let cause = format!("no handler for {name} version {version} on {}", self.queue);
+            TaskError::new(names::UNKNOWN_TYPE, cause)
+        })
     }
 }
 
@@ -119,8 +114,7 @@ impl TaskSource for TaskList {
 
     async fn poll(&self, identity: &str) -> Result<Option<Task<String>>, Fault> {
         let request = self.queue.client.poll_for_activity_task().domain(&self.queue.domain);
-        let request =
-            request.set_task_list(types::TaskList::builder().name(&self.queue.name).build().ok());
+        let request = request.set_task_list(types::TaskList::builder().name(&self.queue.name).build().ok());
         let task = request.identity(truncate(identity, 256)).send().await?;
         if task.task_token.is_empty() {
             return Ok(None);

@@ -56,13 +56,7 @@ impl<S: TaskSource> Served for S {
         })
     }
 
-    fn start(
-        self: Arc<Self>,
-        slots: &mut Slots,
-        settings: Arc<Settings>,
-        phases: Phases,
-        metrics: Arc<Metrics>,
-    ) {
+    fn start(self: Arc<Self>, slots: &mut Slots, settings: Arc<Settings>, phases: Phases, metrics: Arc<Metrics>) {
         let count = metrics.slots;
         let lane = Arc::new(Lane::new(self, settings, phases, metrics));
         for _ in 0..count {
@@ -189,8 +183,8 @@ impl Worker {
 
     /// Works until SIGTERM or SIGINT, then drains. A second signal returns at once.
     pub async fn run(self) -> Result<(), Error> {
-        let mut signals = Signals::install()
-            .map_err(|error| Error::Setup(format!("cannot listen for signals: {error}")))?;
+        let mut signals =
+            Signals::install().map_err(|error| Error::Setup(format!("cannot listen for signals: {error}")))?;
         let stop = Notify::new();
         let interrupted = async {
             signals.next().await;
@@ -231,9 +225,7 @@ impl Worker {
             None => None,
         };
         let mut checks: Slots = self.sources.iter().map(|s| Arc::clone(&s.0).preflight()).collect();
-        while let Some(Some(checked)) =
-            phases.draining.run_until_cancelled(checks.join_next()).await
-        {
+        while let Some(Some(checked)) = phases.draining.run_until_cancelled(checks.join_next()).await {
             checked.map_err(|panic| Error::Setup(panic.to_string()))??;
         }
 
@@ -242,12 +234,7 @@ impl Worker {
             let mut slots = Slots::new();
             for ((source, _), metrics) in self.sources.into_iter().zip(&metrics) {
                 tracing::info!(source = metrics.source, concurrency = metrics.slots, "polling");
-                source.start(
-                    &mut slots,
-                    Arc::clone(&settings),
-                    phases.clone(),
-                    Arc::clone(metrics),
-                );
+                source.start(&mut slots, Arc::clone(&settings), phases.clone(), Arc::clone(metrics));
             }
             join(slots, phases).await?;
             match metrics.iter().map(|source| source.unreported.get()).sum() {
@@ -264,8 +251,7 @@ impl Worker {
 
     /// Checks the settings and gives each source its counters.
     fn plan(&self) -> Result<Vec<Arc<Metrics>>, Error> {
-        let require =
-            |ok: bool, rule: &str| ok.then_some(()).ok_or_else(|| Error::Setup(rule.into()));
+        let require = |ok: bool, rule: &str| ok.then_some(()).ok_or_else(|| Error::Setup(rule.into()));
         let Settings { concurrency, max_polls, heartbeat, ref identity, .. } = self.settings;
         require(!self.sources.is_empty(), "the worker has nothing to serve")?;
         require(max_polls > 0, "the most open polls must be at least 1")?;

@@ -3,8 +3,7 @@
 use std::time::Duration;
 
 use stepwell_decider::{
-    ActivityOptions, ActivityType, Domain, Flow, Retry, TaskError, WorkflowOptions, WorkflowType,
-    Workflows,
+    ActivityOptions, ActivityType, Domain, Flow, Retry, TaskError, WorkflowOptions, WorkflowType, Workflows,
 };
 
 use crate::Greeting;

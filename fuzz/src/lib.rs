@@ -9,8 +9,7 @@ use stepwell_service::{Clock, MemoryStore, Output, Report, Service, Settings};
 const STEPS: u32 = 100;
 
 /// The input of every execution, with a value of each type.
-const INPUT: &str =
-    r#"{"a": {"b": [1, 2.5, {"c": null}]}, "items": [{"n": 1}, {"n": -7}], "s": "é,x", "t": true}"#;
+const INPUT: &str = r#"{"a": {"b": [1, 2.5, {"c": null}]}, "items": [{"n": 1}, {"n": -7}], "s": "é,x", "t": true}"#;
 
 /// A service in memory, whose Tasks answer with their input.
 pub struct Bench {

@@ -32,14 +32,9 @@ impl Folder {
 
     /// Runs `stepwell` with arguments that are split at spaces.
     pub(crate) fn run(&self, arguments: &str) -> Ran {
-        let output =
-            command("stepwell").current_dir(&self.0).args(arguments.split(' ')).output().unwrap();
+        let output = command("stepwell").current_dir(&self.0).args(arguments.split(' ')).output().unwrap();
         let text = |bytes| String::from_utf8(bytes).unwrap();
-        Ran {
-            code: output.status.code().unwrap(),
-            stdout: text(output.stdout),
-            stderr: text(output.stderr),
-        }
+        Ran { code: output.status.code().unwrap(), stdout: text(output.stdout), stderr: text(output.stderr) }
     }
 }
 
@@ -95,19 +90,11 @@ fn run_tells_success_from_failure_from_bad_set_up() {
     let ran = folder.run(&format!("run {FLAKY} --trace"));
     assert_eq!(ran.expect(0, "↻ retry").stdout, "[\"é\",\"é\"]\n");
     let failed = folder.run("run shop.json");
-    failed
-        .expect(1, "the state 'Stamp' failed with States.Runtime")
-        .expect(1, "'$.items'")
-        .expect(1, "input: {}");
+    failed.expect(1, "the state 'Stamp' failed with States.Runtime").expect(1, "'$.items'").expect(1, "input: {}");
     assert_eq!(failed.stdout.parse::<Value>().unwrap()["Error"], "States.Runtime");
 
-    folder
-        .run("run shop.json --input @in.json")
-        .expect(2, "The state 'Charge' cannot run")
-        .expect(2, "--function");
-    folder
-        .run("run shop.json --mock-config mocks.json --test-case Misspelt")
-        .expect(2, "Did you mean 'Charge'?");
+    folder.run("run shop.json --input @in.json").expect(2, "The state 'Charge' cannot run").expect(2, "--function");
+    folder.run("run shop.json --mock-config mocks.json --test-case Misspelt").expect(2, "Did you mean 'Charge'?");
     folder.run("run shop.json --mock-config mocks.json").expect(2, "Flaky, Misspelt");
     folder.run("run shop.json --input in.json").expect(2, "--input @in.json");
     folder
@@ -121,9 +108,7 @@ fn the_same_seed_and_start_give_the_same_history() {
     let folder = shop_folder();
     let history = |seed: u32| {
         folder
-            .run(&format!(
-                "run {FLAKY} --seed {seed} --start-time 2030-01-01T00:00:00Z --history h.json"
-            ))
+            .run(&format!("run {FLAKY} --seed {seed} --start-time 2030-01-01T00:00:00Z --history h.json"))
             .expect(0, "");
         folder.read("h.json")
     };
@@ -149,8 +134,7 @@ fn files_as_windows_saves_them_give_the_same_results() {
 fn replay_ignores_what_varies_by_nature_and_finds_what_was_changed() {
     let folder = shop_folder();
     folder.run(&format!("run {FLAKY} --history h.json")).expect(0, "");
-    let mut events =
-        folder.read("h.json").parse::<Value>().unwrap()["events"].as_array().unwrap().clone();
+    let mut events = folder.read("h.json").parse::<Value>().unwrap()["events"].as_array().unwrap().clone();
     events.reverse();
     folder
         .write("reversed.json", json!(events).to_string())
@@ -160,11 +144,7 @@ fn replay_ignores_what_varies_by_nature_and_finds_what_was_changed() {
         ("order-{}", "sale-{}", "output at $.id"),
         ("cents.$", "price.$", "parameters at $.Payload.cents"),
         (r#""MaxAttempts": 2"#, r#""MaxAttempts": 0"#, "in retry 1"),
-        (
-            r#""ItemsPath": "$.items""#,
-            r#""ItemsPath": "$.items", "ItemSelector": {}"#,
-            "input of item 0",
-        ),
+        (r#""ItemsPath": "$.items""#, r#""ItemsPath": "$.items", "ItemSelector": {}"#, "input of item 0"),
         (r#""Done""#, r#""Finished""#, "goes to Finished"),
     ];
     for (old, new, difference) in changes {
@@ -188,12 +168,8 @@ fn replay_ignores_what_varies_by_nature_and_finds_what_was_changed() {
 fn a_saved_run_is_a_regression_test() {
     let folder = shop_folder();
     folder.run(&format!("run {FLAKY} --history incident.json")).expect(0, "");
-    folder
-        .run("replay shop.json --history incident.json --save a.scenarios.yaml")
-        .expect(0, "wrote");
-    folder
-        .run("replay shop.json --history incident.json --save a.scenarios.yaml")
-        .expect(2, "already exists");
+    folder.run("replay shop.json --history incident.json --save a.scenarios.yaml").expect(0, "wrote");
+    folder.run("replay shop.json --history incident.json --save a.scenarios.yaml").expect(2, "already exists");
     folder.run("test --coverage --lcov lcov.info").expect(0, "missed Each: Catch 1 (States.ALL)");
     assert!(folder.read("lcov.info").contains("BRF:2\nBRH:1\n"));
     folder.run("test --min-coverage 90").expect(1, "below the minimum");
@@ -201,9 +177,7 @@ fn a_saved_run_is_a_regression_test() {
         .write("shop.json", shop("$.error").replace("$.Payload", "$"))
         .run("test --junit junit.xml")
         .expect(1, "at $[0]");
-    assert!(
-        folder.read("junit.xml").contains(r#"<failure message="the output is not as expected">"#)
-    );
+    assert!(folder.read("junit.xml").contains(r#"<failure message="the output is not as expected">"#));
 }
 
 #[test]
@@ -218,19 +192,13 @@ fn a_test_run_that_would_prove_nothing_is_an_error() {
         .write("m.scenarios.yaml", starter.replace("expect:", "expcet:"))
         .run("test")
         .expect(2, "did you mean `expect`?");
-    folder
-        .write("m.scenarios.yaml", starter.replace("Only", "Olny"))
-        .run("test")
-        .expect(2, "did you mean 'Only'?");
+    folder.write("m.scenarios.yaml", starter.replace("Only", "Olny")).run("test").expect(2, "did you mean 'Only'?");
 }
 
 #[test]
 fn the_example_machines_are_fully_covered() {
-    let output = command("stepwell")
-        .current_dir(repository(""))
-        .args(["test", "--min-coverage", "100"])
-        .output()
-        .unwrap();
+    let output =
+        command("stepwell").current_dir(repository("")).args(["test", "--min-coverage", "100"]).output().unwrap();
     assert!(output.status.success(), "{output:?}");
 }
 
@@ -254,7 +222,8 @@ fn fetcher(handler: &Value) -> Folder {
         "Catch": [{"ErrorEquals": ["States.Http.StatusCode.404"], "Next": "Missing"}],
     });
     let config = json!({"Mode": "DISTRIBUTED", "ExecutionType": "STANDARD"});
-    let children = json!({"ProcessorConfig": config, "StartAt": "Fetch", "States": {"Fetch": fetch, "Missing": handler}});
+    let children =
+        json!({"ProcessorConfig": config, "StartAt": "Fetch", "States": {"Fetch": fetch, "Missing": handler}});
     let map = json!({"Type": "Map", "ItemsPath": "$.items", "ResultPath": "$.got", "ItemProcessor": children, "ToleratedFailurePercentage": 100});
     let mocks = json!({"StateMachines": {"m": {"TestCases": {"Ok": {"Fetch": "ok"}}}}, "MockedResponses": {"ok": {"0-9": {"Return": 1}}}});
     let folder = Folder::new();
@@ -266,24 +235,17 @@ fn fetcher(handler: &Value) -> Folder {
 #[test]
 fn the_children_of_a_distributed_map_are_faulted_counted_and_never_left_unserved() {
     let folder = fetcher(&json!({"Type": "Succeed", "InputPath": "$.id"}));
-    folder
-        .run("faults m.json --input @in.json --mock-config mocks.json")
-        .expect(1, "caught → 'Missing', BROKEN");
+    folder.run("faults m.json --input @in.json --mock-config mocks.json").expect(1, "caught → 'Missing', BROKEN");
     folder.run("run m.json --input @in.json").expect(2, "The state 'Fetch' cannot run");
     let scenario = json!({"name": "n", "input": {"items": [1, 2]}, "mocks": {"Fetch": {"return": 1}}, "expect": {"visits": {"Fetch": 2}}});
-    folder.write(
-        "a.scenarios.yaml",
-        json!({"definition": "m.json", "scenarios": [scenario]}).to_string(),
-    );
+    folder.write("a.scenarios.yaml", json!({"definition": "m.json", "scenarios": [scenario]}).to_string());
     folder.run("test").expect(0, "1 passed");
 }
 
 #[test]
 fn a_map_run_replays_and_saves_through_its_result_path() {
     let folder = fetcher(&json!({"Type": "Succeed"}));
-    folder
-        .run("run m.json --input @in.json --mock-config mocks.json --history h.json")
-        .expect(0, "");
+    folder.run("run m.json --input @in.json --mock-config mocks.json --history h.json").expect(0, "");
     folder.run("replay m.json --history h.json --save a.scenarios.yaml").expect(0, "repeats");
     assert!(folder.read("a.scenarios.yaml").contains("return: [1,1]"));
     folder.write("m.json", folder.read("m.json").replace("$.got", "$.other"));
@@ -293,8 +255,7 @@ fn a_map_run_replays_and_saves_through_its_result_path() {
 #[test]
 fn replay_minds_the_machines_timeout_placeholders_and_renamed_resources() {
     let definition = |seconds: u32, text: &str, topic: &str| {
-        let result =
-            json!({"text": text, "topic": format!("arn:aws:sns:us-east-1:123456789012:{topic}")});
+        let result = json!({"text": text, "topic": format!("arn:aws:sns:us-east-1:123456789012:{topic}")});
         let states = json!({"Nap": {"Type": "Wait", "Seconds": 100, "Next": "Say"}, "Say": {"Type": "Pass", "Result": result, "End": true}});
         json!({"StartAt": "Nap", "TimeoutSeconds": seconds, "States": states}).to_string()
     };
@@ -303,9 +264,7 @@ fn replay_minds_the_machines_timeout_placeholders_and_renamed_resources() {
         .write("m.json", definition(200, "to Ada, with love", "yes"))
         .run("run m.json --history h.json")
         .expect(0, "");
-    let replay = |definition: String| {
-        folder.write("m.json", definition).run("replay m.json --history h.json")
-    };
+    let replay = |definition: String| folder.write("m.json", definition).run("replay m.json --history h.json");
     replay(definition(200, "to ${who}, with ${what}", "no")).expect(0, "not counted");
     replay(definition(200, "to ${who}, without ${what}", "yes")).expect(1, "output at $.text");
     replay(definition(10, "to Ada, with love", "yes")).expect(1, "times out after 10 s");
@@ -320,7 +279,11 @@ fn faults_sees_a_broken_handler_that_an_outer_catch_hides() {
     let all = json!({"Type": "Parallel", "Branches": [{"StartAt": "Call", "States": states}], "Catch": [{"ErrorEquals": ["States.ALL"], "Next": "Fine"}], "End": true});
     let mocks = json!({"StateMachines": {"m": {"TestCases": {"Ok": {"Call": "ok"}}}}, "MockedResponses": {"ok": {"0": {"Return": 1}}}});
     let folder = Folder::new();
-    folder.write("m.json", json!({"QueryLanguage": "JSONata", "StartAt": "All", "States": {"All": all, "Fine": {"Type": "Succeed"}}}).to_string());
+    folder.write(
+        "m.json",
+        json!({"QueryLanguage": "JSONata", "StartAt": "All", "States": {"All": all, "Fine": {"Type": "Succeed"}}})
+            .to_string(),
+    );
     folder
         .write("mocks.json", mocks.to_string())
         .run("faults m.json --mock-config mocks.json")
@@ -340,10 +303,9 @@ fn faults_performs_each_real_task_once_unless_asked() {
         crate::harness::binary("stepwell-worker").display(),
         activity("do")
     );
-    for (live, verdict, calls) in [
-        (None, "reaches 'Undo', which is not performed", 1),
-        (Some("--live"), "execution succeeds", 4),
-    ] {
+    for (live, verdict, calls) in
+        [(None, "reaches 'Undo', which is not performed", 1), (Some("--live"), "execution succeeds", 4)]
+    {
         let folder = Folder::new();
         folder.write("m.json", definition.to_string());
         let output = command("stepwell")

@@ -42,8 +42,7 @@ impl Stack {
         fs::write(stack.path("each.json"), definition.to_string()).unwrap();
         fs::write(stack.path("template.json"), template.to_string()).unwrap();
         fs::create_dir_all(stack.path("my code/src")).unwrap();
-        std::os::unix::fs::symlink(binary("lambda-probe"), stack.path("my code/bootstrap"))
-            .unwrap();
+        std::os::unix::fs::symlink(binary("lambda-probe"), stack.path("my code/bootstrap")).unwrap();
         stack
     }
 
@@ -57,12 +56,7 @@ impl Stack {
 
     fn command(&self, orders: &[&str]) -> Command {
         let mut run = command("stepwell");
-        run.current_dir(&self.0).args([
-            "run",
-            "template.json",
-            "--input",
-            &json!(orders).to_string(),
-        ]);
+        run.current_dir(&self.0).args(["run", "template.json", "--input", &json!(orders).to_string()]);
         run
     }
 
@@ -77,9 +71,7 @@ impl Stack {
 
     fn serve(&self) -> Server {
         let options = ["serve", "--in-memory", "--template", "template.json"];
-        Server::spawn(
-            command("stepwell").current_dir(&self.0).env_remove("CARGO_TARGET_DIR").args(options),
-        )
+        Server::spawn(command("stepwell").current_dir(&self.0).env_remove("CARGO_TARGET_DIR").args(options))
     }
 }
 
@@ -130,8 +122,7 @@ fn a_function_gets_the_templates_variables_but_not_the_users_credentials() {
     let stack = Stack::serial();
     let orders = ["read TABLE", "read AWS_LAMBDA_FUNCTION_NAME", "read AWS_SESSION_TOKEN"];
     for (options, token) in [(&[][..], ""), (&["--allow-remote"], "made-up")] {
-        let output =
-            stack.command(&orders).env("AWS_SESSION_TOKEN", "made-up").args(options).output();
+        let output = stack.command(&orders).env("AWS_SESSION_TOKEN", "made-up").args(options).output();
         assert_eq!(result(&output.unwrap()), json!(["orders-us-east-1", "probe", token]));
     }
 }
@@ -139,8 +130,7 @@ fn a_function_gets_the_templates_variables_but_not_the_users_credentials() {
 #[test]
 fn a_command_replaces_the_templates_code() {
     let stack = Stack::serial();
-    let run =
-        |binding| stack.command(&["read TABLE"]).args(["--function", binding]).output().unwrap();
+    let run = |binding| stack.command(&["read TABLE"]).args(["--function", binding]).output().unwrap();
     assert_eq!(result(&run("Probe=TABLE=mine 'my code/bootstrap'")), json!(["mine"]));
     let missing = run("probe=./absent");
     assert_eq!(missing.status.code(), Some(2), "no Catch may hide a missing program");

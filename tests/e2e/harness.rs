@@ -10,9 +10,7 @@ use std::time::{Duration, Instant};
 use aws_sdk_sfn::Client;
 use aws_sdk_sfn::config::interceptors::BeforeTransmitInterceptorContextMut;
 use aws_sdk_sfn::config::retry::RetryConfig;
-use aws_sdk_sfn::config::{
-    BehaviorVersion, ConfigBag, Credentials, Intercept, Region, RuntimeComponents,
-};
+use aws_sdk_sfn::config::{BehaviorVersion, ConfigBag, Credentials, Intercept, Region, RuntimeComponents};
 use aws_sdk_sfn::error::BoxError;
 use aws_sdk_sfn::operation::describe_execution::DescribeExecutionOutput;
 use aws_sdk_sfn::types::{ExecutionStatus, HistoryEvent};
@@ -39,9 +37,7 @@ pub(crate) fn binary(name: &str) -> PathBuf {
 /// One of the workspace's binaries, with dummy keys and no way to reach AWS.
 pub(crate) fn command(name: &str) -> Command {
     let mut command = Command::new(binary(name));
-    for (name, _) in
-        std::env::vars().filter(|(name, _)| name.starts_with("AWS_") || name.ends_with("_ENDPOINT"))
-    {
+    for (name, _) in std::env::vars().filter(|(name, _)| name.starts_with("AWS_") || name.ends_with("_ENDPOINT")) {
         command.env_remove(name);
     }
     command.envs([
@@ -100,8 +96,7 @@ impl Server {
             serve.args(["--port", "0"]);
         }
         let mut process = serve.stderr(Stdio::piped()).spawn().unwrap();
-        let mut lines =
-            BufReader::new(process.stderr.take().unwrap()).lines().map_while(Result::ok);
+        let mut lines = BufReader::new(process.stderr.take().unwrap()).lines().map_while(Result::ok);
         let mut said = String::new();
         let url = lines.find_map(|line| {
             said.extend([&line, "\n"]);
@@ -127,12 +122,7 @@ impl Server {
 
     /// Creates a Standard machine and returns its ARN.
     pub(crate) async fn machine(&self, name: &str, definition: &Value) -> String {
-        let create = self
-            .sfn
-            .create_state_machine()
-            .name(name)
-            .role_arn(ROLE)
-            .definition(definition.to_string());
+        let create = self.sfn.create_state_machine().name(name).role_arn(ROLE).definition(definition.to_string());
         create.send().await.unwrap().state_machine_arn
     }
 
@@ -155,8 +145,7 @@ impl Server {
 
     pub(crate) async fn finished(&self, execution: &str) -> DescribeExecutionOutput {
         eventually(execution, async || {
-            let described =
-                self.sfn.describe_execution().execution_arn(execution).send().await.unwrap();
+            let described = self.sfn.describe_execution().execution_arn(execution).send().await.unwrap();
             (described.status != ExecutionStatus::Running).then_some(described)
         })
         .await
@@ -165,13 +154,7 @@ impl Server {
     /// The output of an execution, which must succeed.
     pub(crate) async fn output(&self, execution: &str) -> Value {
         let described = self.finished(execution).await;
-        assert_eq!(
-            described.status,
-            ExecutionStatus::Succeeded,
-            "{:?}: {:?}",
-            described.error,
-            described.cause
-        );
+        assert_eq!(described.status, ExecutionStatus::Succeeded, "{:?}: {:?}", described.error, described.cause);
         serde_json::from_str(&described.output.unwrap()).unwrap()
     }
 

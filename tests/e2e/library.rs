@@ -63,13 +63,6 @@ async fn hello_greets_in_process() {
 async fn application_code_gets_a_quote_through_the_sdk() {
     let quote = example("Quote");
     let request = quote.client().unwrap().start_sync_execution().state_machine_arn(quote.arn());
-    let answer = request
-        .input(json!({"items": [{"sku": "tea", "quantity": 2}]}).to_string())
-        .send()
-        .await
-        .unwrap();
-    assert_eq!(
-        answer.output(),
-        Some(r#"{"goodsCents":1300,"shippingCents":500,"totalCents":1800}"#)
-    );
+    let answer = request.input(json!({"items": [{"sku": "tea", "quantity": 2}]}).to_string()).send().await.unwrap();
+    assert_eq!(answer.output(), Some(r#"{"goodsCents":1300,"shippingCents":500,"totalCents":1800}"#));
 }

@@ -66,8 +66,7 @@ fn nested_maps_cannot_fan_out_without_bound() {
     let mut state = json!({"Type": "Pass", "End": true});
     for name in ["A", "B", "C", "D", "E"] {
         let processor = json!({"StartAt": name, "States": {name: state}});
-        state =
-            json!({"Type": "Map", "Items": vec![0; 40], "ItemProcessor": processor, "End": true});
+        state = json!({"Type": "Map", "Items": vec![0; 40], "ItemProcessor": processor, "End": true});
     }
     let definition = json!({"QueryLanguage": "JSONata", "StartAt": "M", "States": {"M": state}});
     run(&definition, " --express").expect(1, "which is stepwell's limit");

@@ -25,17 +25,12 @@ fn the_mock_file_and_the_scenario_work() {
 #[test]
 fn every_link_between_pages_leads_to_a_file() {
     let pages = fs::read_dir(repository("docs")).unwrap().map(|entry| entry.unwrap().path());
-    for page in pages
-        .filter(|path| path.extension().is_some_and(|ending| ending == "md"))
-        .chain([repository("README.md")])
+    for page in
+        pages.filter(|path| path.extension().is_some_and(|ending| ending == "md")).chain([repository("README.md")])
     {
         for link in fs::read_to_string(&page).unwrap().split("](").skip(1) {
             let target = link.split([')', '#']).next().unwrap();
-            assert!(
-                target.contains("://") || page.with_file_name(target).exists(),
-                "{}: {target}",
-                page.display()
-            );
+            assert!(target.contains("://") || page.with_file_name(target).exists(), "{}: {target}", page.display());
         }
     }
 }

@@ -9,21 +9,11 @@ fn a_new_project_is_valid_and_points_where_it_was_told() {
     let parent = tempfile::tempdir().unwrap();
     let project = parent.path().join("1st Try");
     let url = r#"file:///a "quoted" ${name}"#;
-    assert!(
-        command("stepwell")
-            .arg("new")
-            .arg(&project)
-            .args(["--git", url])
-            .output()
-            .unwrap()
-            .status
-            .success()
-    );
+    assert!(command("stepwell").arg("new").arg(&project).args(["--git", url]).output().unwrap().status.success());
     let manifest = fs::read_to_string(project.join("Cargo.toml")).unwrap();
     assert!(manifest.contains(r#"name = "workflow-1st-try""#), "{manifest}");
     assert!(manifest.contains(r#"git = "file:///a \"quoted\" ${name}""#), "{manifest}");
-    let validated =
-        command("stepwell").current_dir(&project).args(["validate", "template.yaml"]).output();
+    let validated = command("stepwell").current_dir(&project).args(["validate", "template.yaml"]).output();
     assert_eq!(String::from_utf8(validated.unwrap().stderr).unwrap(), "template.yaml: valid\n");
 }
 

@@ -6,8 +6,7 @@ use crate::harness::{Server, binary, command, eventually, repository};
 
 /// The binaries that cargo has already built, so that no test starts a second build.
 fn built_functions() -> Vec<String> {
-    let names =
-        ["hello", "validate-order", "approve-order", "check-stock", "charge-card", "refund-card"];
+    let names = ["hello", "validate-order", "approve-order", "check-stock", "charge-card", "refund-card"];
     names.map(|name| format!("--function=local-{name}='{}'", binary(name).display())).to_vec()
 }
 
@@ -58,8 +57,7 @@ fn each_failure_has_its_own_ending() {
 async fn a_person_approves_a_large_order_and_a_packing_failure_refunds_it() {
     let mut serve = command("stepwell");
     serve.args(["serve", "--in-memory", "--clock", "virtual", "--template"]);
-    let server =
-        Server::spawn(serve.arg(repository("infra/template.yaml")).args(built_functions()));
+    let server = Server::spawn(serve.arg(repository("infra/template.yaml")).args(built_functions()));
     let prefix = "arn:aws:states:us-east-1:123456789012";
     let mut worker = command("order-worker");
     worker.arg(format!("{prefix}:activity:local-pack")).env("AWS_ENDPOINT_URL", &server.url);
@@ -82,10 +80,7 @@ fn a_quote_adds_shipping_to_small_orders() {
     for (quantity, goods, shipping) in [(2, 1300, 500), (8, 5200, 0)] {
         let quote = run("Quote", &json!({"items": [{"sku": "tea", "quantity": quantity}]}));
         let total = goods + shipping;
-        assert_eq!(
-            quote,
-            json!({"goodsCents": goods, "shippingCents": shipping, "totalCents": total})
-        );
+        assert_eq!(quote, json!({"goodsCents": goods, "shippingCents": shipping, "totalCents": total}));
     }
 }
 

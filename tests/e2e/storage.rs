@@ -19,8 +19,7 @@ fn serve(folder: &Path, clock: &str) -> Server {
 
 /// The message with which a server refuses to start.
 fn refusal(folder: &Path) -> String {
-    let output =
-        command("stepwell").args(["serve", "--port", "0", "--data"]).arg(folder).output().unwrap();
+    let output = command("stepwell").args(["serve", "--port", "0", "--data"]).arg(folder).output().unwrap();
     assert_eq!(output.status.code(), Some(2));
     String::from_utf8(output.stderr).unwrap()
 }
@@ -57,26 +56,13 @@ struct Ledger {
 
 impl Ledger {
     /// One round of load. `None` once the server has died.
-    async fn load(
-        &mut self,
-        sfn: &Client,
-        machine: &str,
-        activity: &str,
-        number: u64,
-    ) -> Option<()> {
-        let started = sfn
-            .start_execution()
-            .state_machine_arn(machine)
-            .input(number.to_string())
-            .send()
-            .await
-            .ok()?;
+    async fn load(&mut self, sfn: &Client, machine: &str, activity: &str, number: u64) -> Option<()> {
+        let started = sfn.start_execution().state_machine_arn(machine).input(number.to_string()).send().await.ok()?;
         self.started.insert(started.execution_arn.clone(), number);
         for _ in 0..3 {
             self.work(sfn, activity).await?;
         }
-        let history =
-            sfn.get_execution_history().execution_arn(&started.execution_arn).send().await.ok()?;
+        let history = sfn.get_execution_history().execution_arn(&started.execution_arn).send().await.ok()?;
         self.read.insert(started.execution_arn, history.events);
         Some(())
     }
@@ -116,40 +102,19 @@ async fn fifty_kills_under_load_lose_repeat_and_change_nothing() {
 
     let server = serve(folder.path(), "virtual");
     let list = || server.sfn.list_executions().state_machine_arn(&machine);
-    while !list()
-        .status_filter(ExecutionStatus::Running)
-        .max_results(1)
-        .send()
-        .await
-        .unwrap()
-        .executions
-        .is_empty()
-    {
+    while !list().status_filter(ExecutionStatus::Running).max_results(1).send().await.unwrap().executions.is_empty() {
         ledger.work(&server.sfn, &activity).await.unwrap();
     }
     let all = list().into_paginator().items().send().try_collect().await.unwrap();
     // Each kill can have cut off the answer to one start, and to one task.
-    assert!(
-        ledger.started.len() > 10
-            && (ledger.started.len()..=ledger.started.len() + 50).contains(&all.len())
-    );
-    assert!(
-        (2 * all.len())
-            .checked_sub(ledger.answered)
-            .is_some_and(|unacknowledged| unacknowledged <= 50)
-    );
+    assert!(ledger.started.len() > 10 && (ledger.started.len()..=ledger.started.len() + 50).contains(&all.len()));
+    assert!((2 * all.len()).checked_sub(ledger.answered).is_some_and(|unacknowledged| unacknowledged <= 50));
     for (arn, number) in &ledger.started {
         assert_eq!(server.output(arn).await, json!([[number, number], [number, number]]));
         let history = server.history(arn).await;
         assert!(history.iter().zip(1..).all(|(event, id)| event.id == id));
-        assert!(
-            ledger.read.get(arn).is_none_or(|read| history.starts_with(read)),
-            "{arn} has changed"
-        );
-        assert_eq!(
-            history.iter().filter(|event| event.r#type.as_str() == "ActivitySucceeded").count(),
-            2
-        );
+        assert!(ledger.read.get(arn).is_none_or(|read| history.starts_with(read)), "{arn} has changed");
+        assert_eq!(history.iter().filter(|event| event.r#type.as_str() == "ActivitySucceeded").count(), 2);
     }
 }
 
@@ -159,18 +124,10 @@ async fn timers_fire_and_tokens_work_after_a_kill() {
     let server = serve(folder.path(), "real");
     let activity = server.activity("work").await;
     let napping = server
-        .execute(
-            &server.machine("naps", &one_state(json!({"Type": "Wait", "Seconds": 1}))).await,
-            &json!(1),
-        )
+        .execute(&server.machine("naps", &one_state(json!({"Type": "Wait", "Seconds": 1}))).await, &json!(1))
         .await;
     let working = server
-        .execute(
-            &server
-                .machine("works", &one_state(json!({"Type": "Task", "Resource": activity})))
-                .await,
-            &json!(2),
-        )
+        .execute(&server.machine("works", &one_state(json!({"Type": "Task", "Resource": activity}))).await, &json!(2))
         .await;
     let (token, _) = server.take_task(&activity).await;
     drop(server);
@@ -189,10 +146,8 @@ async fn a_second_server_and_a_newer_or_damaged_file_are_refused_and_left_alone(
     drop(first);
 
     let folder = tempfile::tempdir().unwrap();
-    let (file, whole) = (
-        folder.path().join("stepwell.db"),
-        fs::read(repository("tests/fixtures/format-1.db")).unwrap(),
-    );
+    let (file, whole) =
+        (folder.path().join("stepwell.db"), fs::read(repository("tests/fixtures/format-1.db")).unwrap());
     let (mut newer, mut scribbled) = (whole.clone(), whole.clone());
     // SQLite's header has the user version in bytes 60 to 63.
     newer[63] = 99;
@@ -215,22 +170,12 @@ async fn a_second_server_and_a_newer_or_damaged_file_are_refused_and_left_alone(
 async fn a_full_disk_stops_the_server_and_keeps_all_that_was_acknowledged() {
     let folder = tempfile::tempdir().unwrap();
     let mut limited = Command::new("sh");
-    limited
-        .env_clear()
-        .args(["-c", r#"trap '' XFSZ; ulimit -f 2000; exec "$@""#, "sh"])
-        .arg(binary("stepwell"));
+    limited.env_clear().args(["-c", r#"trap '' XFSZ; ulimit -f 2000; exec "$@""#, "sh"]).arg(binary("stepwell"));
     let mut server = Server::spawn(limited.arg("serve").arg("--data").arg(folder.path()));
     let machine = server.machine("echo", &one_state(json!({"Type": "Pass"}))).await;
     let (input, mut acknowledged) = (json!("x".repeat(50_000)), Vec::new());
     let error = loop {
-        match server
-            .sfn
-            .start_execution()
-            .state_machine_arn(&machine)
-            .input(input.to_string())
-            .send()
-            .await
-        {
+        match server.sfn.start_execution().state_machine_arn(&machine).input(input.to_string()).send().await {
             Ok(started) => acknowledged.push(started.execution_arn),
             Err(error) => break error,
         }
@@ -253,50 +198,27 @@ async fn data_in_format_1_opens_whole() {
     fs::copy(repository("tests/fixtures/format-1.db"), folder.path().join("stepwell.db")).unwrap();
     let server = serve(folder.path(), "virtual");
     let arn = |rest: &str| format!("arn:aws:states:us-east-1:123456789012:{rest}");
-    let (activity, execution) =
-        (arn("activity:work"), |name: &str| arn(&format!("execution:kept:{name}")));
-    let tags = server
-        .sfn
-        .list_tags_for_resource()
-        .resource_arn(arn("stateMachine:kept"))
-        .send()
-        .await
-        .unwrap();
+    let (activity, execution) = (arn("activity:work"), |name: &str| arn(&format!("execution:kept:{name}")));
+    let tags = server.sfn.list_tags_for_resource().resource_arn(arn("stateMachine:kept")).send().await.unwrap();
     assert_eq!(tags.tags()[0].value(), Some("1"));
     assert_eq!(server.output(&execution("succeeded")).await, json!([[1], [1]]));
     assert_eq!(
-        server.history(&execution("succeeded")).await[0]
-            .execution_started_event_details()
-            .unwrap()
-            .input(),
+        server.history(&execution("succeeded")).await[0].execution_started_event_details().unwrap().input(),
         Some("[1]")
     );
 
     let swf = aws_sdk_swf::Client::new(&crate::programs::aws(&server.url));
     let list = aws_sdk_swf::types::TaskList::builder().name("main").build().unwrap();
-    let decision =
-        swf.poll_for_decision_task().domain("kept").task_list(list).send().await.unwrap();
-    assert_eq!(
-        decision.events[0].workflow_execution_started_event_attributes().unwrap().input(),
-        Some("kept")
-    );
+    let decision = swf.poll_for_decision_task().domain("kept").task_list(list).send().await.unwrap();
+    assert_eq!(decision.events[0].workflow_execution_started_event_attributes().unwrap().input(), Some("kept"));
 
     server.redrive(&execution("failed")).await;
     let through_alias = server.execute(&arn("stateMachine:kept:live"), &json!([5])).await;
     let token = fs::read_to_string(repository("tests/fixtures/format-1.token")).unwrap();
     server.sfn.send_task_success().task_token(token.trim()).output("3").send().await.unwrap();
-    let expected = [
-        (execution("failed"), 2),
-        (execution("held"), 3),
-        (execution("queued"), 4),
-        (through_alias, 5),
-    ];
+    let expected = [(execution("failed"), 2), (execution("held"), 3), (execution("queued"), 4), (through_alias, 5)];
     let running = || {
-        server
-            .sfn
-            .list_executions()
-            .state_machine_arn(arn("stateMachine:kept"))
-            .status_filter(ExecutionStatus::Running)
+        server.sfn.list_executions().state_machine_arn(arn("stateMachine:kept")).status_filter(ExecutionStatus::Running)
     };
     let mut ledger = Ledger::default();
     while !running().send().await.unwrap().executions.is_empty() {

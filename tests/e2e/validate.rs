@@ -19,8 +19,7 @@ fn validate(contents: &[u8], options: &[&str]) -> Output {
 
 #[test]
 fn the_exit_code_tells_a_bad_file_from_a_missing_one() {
-    let utf16: Vec<u8> =
-        format!("\u{feff}{VALID}").encode_utf16().flat_map(u16::to_le_bytes).collect();
+    let utf16: Vec<u8> = format!("\u{feff}{VALID}").encode_utf16().flat_map(u16::to_le_bytes).collect();
     for (contents, options, code) in [
         (VALID.as_bytes(), &[][..], 0),
         (&utf16, &[], 0),
@@ -57,7 +56,6 @@ fn a_closed_pipe_is_no_fault() {
     let (reader, writer) = std::io::pipe().unwrap();
     drop(reader);
     let mut completions = command("stepwell");
-    let output =
-        completions.args(["completions", "zsh"]).stdout(writer).stderr(Stdio::piped()).output();
+    let output = completions.args(["completions", "zsh"]).stdout(writer).stderr(Stdio::piped()).output();
     assert!(output.is_ok_and(|output| output.status.success() && output.stderr.is_empty()));
 }

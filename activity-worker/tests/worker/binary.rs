@@ -90,9 +90,7 @@ async fn results_get_through_faults_and_logs_hold_no_secrets() {
     assert_eq!(mock.request("SendTaskSuccess", 3).await["output"], r#"{"card": "PRIVATE"}"#);
     assert_eq!(mock.request("SendTaskFailure", 1).await["error"], "Task.InvalidOutput");
     let log = worker.drain().await;
-    assert!(
-        log.contains("ThrottlingException") && !log.contains("SECRET") && !log.contains("PRIVATE")
-    );
+    assert!(log.contains("ThrottlingException") && !log.contains("SECRET") && !log.contains("PRIVATE"));
     assert!(log.lines().all(|line| serde_json::from_str::<Value>(line).is_ok()), "{log}");
 }
 
@@ -187,8 +185,7 @@ async fn swf_tasks_are_dispatched_limited_and_cancelled() {
 
     mock.answer("PollForActivityTask", 200, &json!({ "taskToken": "slow" }));
     mock.answer("RecordActivityTaskHeartbeat", 200, &json!({ "cancelRequested": true }));
-    let worker =
-        Process::start(&mock, "--swf-domain d --task-list l --heartbeat 0.05", "sleep 600");
+    let worker = Process::start(&mock, "--swf-domain d --task-list l --heartbeat 0.05", "sleep 600");
     assert_eq!(mock.request("RespondActivityTaskCanceled", 1).await["taskToken"], "slow");
     worker.drain().await;
 }

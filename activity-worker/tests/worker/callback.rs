@@ -12,10 +12,7 @@ async fn a_callback_retries_checks_and_cuts_as_a_worker_does() {
     let callback = Callback::new(&settings(&mock));
     mock.refuse("SendTaskSuccess", "ThrottlingException", "slow down");
     callback.succeed("t", &[1]).await.unwrap();
-    assert_eq!(
-        mock.request("SendTaskSuccess", 2).await,
-        json!({"taskToken": "t", "output": "[1]"})
-    );
+    assert_eq!(mock.request("SendTaskSuccess", 2).await, json!({"taskToken": "t", "output": "[1]"}));
 
     let too_large = callback.succeed("t", &"x".repeat(262_143)).await.unwrap_err();
     assert_eq!((too_large.kind, mock.seen("SendTaskSuccess").len()), (FaultKind::Rejected, 2));
@@ -23,10 +20,7 @@ async fn a_callback_retries_checks_and_cuts_as_a_worker_does() {
 
     callback.fail("t", TaskError::new("é".repeat(300), "é".repeat(40_000))).await.unwrap();
     let sent = mock.request("SendTaskFailure", 1).await;
-    assert_eq!(
-        (&sent["error"], &sent["cause"]),
-        (&json!("é".repeat(256)), &json!("é".repeat(32_768)))
-    );
+    assert_eq!((&sent["error"], &sent["cause"]), (&json!("é".repeat(256)), &json!("é".repeat(32_768))));
 
     mock.refuse("SendTaskHeartbeat", "TaskTimedOut", "gone");
     assert_eq!(callback.heartbeat("t").await.unwrap_err().kind, FaultKind::Closed);

@@ -60,8 +60,7 @@ async fn cancelling_ends_the_whole_process_group() {
     for (prelude, heeds_sigterm) in [("", true), ("trap '' TERM;", false)] {
         let folder = tempfile::tempdir().unwrap();
         let file = folder.path().join("pid");
-        let command =
-            shell(&format!("{prelude} sleep 600 & echo $! > \"$F\"; wait")).env("F", &file);
+        let command = shell(&format!("{prelude} sleep 600 & echo $! > \"$F\"; wait")).env("F", &file);
         let context = Context::new();
         // Input that nobody reads must not keep the signal from being sent.
         let task = tokio::spawn(Handler::new(command).call("x".repeat(200_000), context.clone()));

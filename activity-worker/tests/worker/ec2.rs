@@ -4,8 +4,7 @@ use crate::binary::{ARN, Process, offer};
 use crate::mock::Mock;
 
 fn start(mock: &Mock) -> Process {
-    let options =
-        format!("--activity {ARN} --lifecycle-hook drain --metadata-endpoint {}", mock.url);
+    let options = format!("--activity {ARN} --lifecycle-hook drain --metadata-endpoint {}", mock.url);
     Process::start(mock, &options, "cat")
 }
 

@@ -64,11 +64,9 @@ impl Mock {
     async fn respond(self, request: Request<Incoming>) -> Result<Response<String>, Infallible> {
         let (head, body) = request.into_parts();
         let body = String::from_utf8(body.collect().await.unwrap().to_bytes().into()).unwrap();
-        let target =
-            head.headers.get("x-amz-target").and_then(|t| t.to_str().ok()?.rsplit('.').next());
+        let target = head.headers.get("x-amz-target").and_then(|t| t.to_str().ok()?.rsplit('.').next());
         let action = body.strip_prefix("Action=").and_then(|query| query.split('&').next());
-        let operation =
-            target.or(action).or(head.uri.path().rsplit('/').next()).unwrap().to_owned();
+        let operation = target.or(action).or(head.uri.path().rsplit('/').next()).unwrap().to_owned();
         let mut state = self.state.lock().unwrap();
         let queued = state.answers.get_mut(&operation).and_then(VecDeque::pop_front);
         let (status, answer) = queued.unwrap_or_else(|| match operation.as_str() {

@@ -58,9 +58,7 @@ impl Scripted {
 
     fn meet(&self, fault: Option<(u64, u64, FaultKind)>) -> Result<(), Fault> {
         match fault {
-            Some((from, to, kind)) if (from..to).contains(&self.now()) => {
-                Err(Fault::new(kind, "scripted fault"))
-            }
+            Some((from, to, kind)) if (from..to).contains(&self.now()) => Err(Fault::new(kind, "scripted fault")),
             _ => Ok(()),
         }
     }

@@ -13,8 +13,7 @@ pub const FREE_TRANSITIONS: f64 = 4000.0;
 /// Dollars for one run of an Express workflow.
 pub const PER_REQUEST: f64 = 0.000_001;
 /// Dollars for a GB-second of Express, each from this many GB-hours a month on.
-pub const PER_GB_SECOND: [(f64, f64); 3] =
-    [(0.0, 0.000_016_67), (1000.0, 0.000_008_33), (5000.0, 0.000_004_56)];
+pub const PER_GB_SECOND: [(f64, f64); 3] = [(0.0, 0.000_016_67), (1000.0, 0.000_008_33), (5000.0, 0.000_004_56)];
 
 const MEGABYTE: usize = 1024 * 1024;
 const BASE_MEMORY: usize = 50 * MEGABYTE;
@@ -36,24 +35,14 @@ impl Usage {
     /// Reads it off a history.
     pub fn of(program: &Program, history: &History) -> Self {
         let attempts = || history.visits.iter().flat_map(|visit| &visit.attempts);
-        let payload = history
-            .events
-            .iter()
-            .filter_map(|event| event.payload.as_ref())
-            .map(Value::json_len)
-            .max();
+        let payload = history.events.iter().filter_map(|event| event.payload.as_ref()).map(Value::json_len).max();
         let width = attempts().map(|attempt| attempt.flows.len()).max().unwrap_or(0).max(1);
         let bytes = BASE_MEMORY + program.definition.len() + payload.unwrap_or(0) * width;
         let span = history.events.first().zip(history.events.last());
         Self {
             states: history.visits.len(),
-            retries: history
-                .visits
-                .iter()
-                .map(|visit| visit.attempts.len().saturating_sub(1))
-                .sum(),
-            millis: span
-                .map_or(0, |(first, last)| last.time.millis().abs_diff(first.time.millis())),
+            retries: history.visits.iter().map(|visit| visit.attempts.len().saturating_sub(1)).sum(),
+            millis: span.map_or(0, |(first, last)| last.time.millis().abs_diff(first.time.millis())),
             megabytes: bytes.div_ceil(64 * MEGABYTE) * 64,
         }
     }
@@ -76,8 +65,7 @@ pub fn standard(executions: &[Usage], runs: u64) -> f64 {
 
 /// Dollars a month for `runs` times these Express executions.
 pub fn express(executions: &[Usage], runs: u64) -> f64 {
-    let each =
-        executions.iter().map(|usage| usage.billed_seconds() * usage.megabytes as f64 / 1024.0);
+    let each = executions.iter().map(|usage| usage.billed_seconds() * usage.megabytes as f64 / 1024.0);
     let mut gb_seconds = each.sum::<f64>() * runs as f64;
     let mut dollars = executions.len() as f64 * runs as f64 * PER_REQUEST;
     for (from_hours, rate) in PER_GB_SECOND.into_iter().rev() {
@@ -95,8 +83,7 @@ mod tests {
     #[test]
     fn express_gets_cheaper_by_the_tier() {
         let hour = Usage { states: 1, retries: 0, millis: 3_600_000, megabytes: 1024 };
-        let expected = 0.006
-            + 3600.0 * (1000.0 * 0.000_016_67 + 4000.0 * 0.000_008_33 + 1000.0 * 0.000_004_56);
+        let expected = 0.006 + 3600.0 * (1000.0 * 0.000_016_67 + 4000.0 * 0.000_008_33 + 1000.0 * 0.000_004_56);
         assert!((express(&[hour], 6000) - expected).abs() < 1e-6);
     }
 }

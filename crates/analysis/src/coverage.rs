@@ -57,9 +57,10 @@ impl Coverage {
             span,
             hits: self.hits.get(&(id, decision)).copied().unwrap_or(0),
         };
-        let all = self.program.states().flat_map(|(id, state)| {
-            parts(&self.program, state).into_iter().map(move |part| point(id, part))
-        });
+        let all = self
+            .program
+            .states()
+            .flat_map(|(id, state)| parts(&self.program, state).into_iter().map(move |part| point(id, part)));
         let mut points: Vec<Point> = all.collect();
         points.sort_by_key(|point| point.span.start);
         points
@@ -90,10 +91,7 @@ impl Coverage {
         for point in self.points() {
             let line = line_starts.partition_point(|start| *start <= point.span.start) + 1;
             // A line is only as covered as the least covered thing on it.
-            lines
-                .entry(line)
-                .and_modify(|hits: &mut u64| *hits = point.hits.min(*hits))
-                .or_insert(point.hits);
+            lines.entry(line).and_modify(|hits: &mut u64| *hits = point.hits.min(*hits)).or_insert(point.hits);
             if point.decision != Decision::Entered {
                 branches.push((line, point.state.index(), point.hits));
             }
@@ -102,12 +100,8 @@ impl Coverage {
         for (number, (line, block, hits)) in branches.iter().enumerate() {
             let _ = writeln!(record, "BRDA:{line},{block},{number},{hits}");
         }
-        let _ = writeln!(
-            record,
-            "BRF:{}\nBRH:{}",
-            branches.len(),
-            branches.iter().filter(|branch| branch.2 > 0).count()
-        );
+        let _ =
+            writeln!(record, "BRF:{}\nBRH:{}", branches.len(), branches.iter().filter(|branch| branch.2 > 0).count());
         for (line, hits) in &lines {
             let _ = writeln!(record, "DA:{line},{hits}");
         }
@@ -133,16 +127,11 @@ fn parts(program: &Program, state: &State) -> Vec<(Decision, String, Range<usize
             )
         }));
         parts.extend(choice.default.iter().map(|(next, span)| {
-            (
-                Decision::Default,
-                format!("{name}: Default (to {})", program[*next].name),
-                span.clone(),
-            )
+            (Decision::Default, format!("{name}: Default (to {})", program[*next].name), span.clone())
         }));
     }
     // A retrier that allows no retries can never ask for one.
-    let retriers =
-        state.retriers.iter().enumerate().filter(|(_, retrier)| retrier.max_attempts > 0);
+    let retriers = state.retriers.iter().enumerate().filter(|(_, retrier)| retrier.max_attempts > 0);
     parts.extend(retriers.map(|(index, retrier)| {
         (
             Decision::Retrier(index),

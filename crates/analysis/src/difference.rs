@@ -37,12 +37,7 @@ pub fn differences(expected: &Value, actual: &Value) -> Vec<Difference> {
     found
 }
 
-fn compare(
-    expected: Option<&Value>,
-    actual: Option<&Value>,
-    place: &mut Vec<Step>,
-    found: &mut Vec<Difference>,
-) {
+fn compare(expected: Option<&Value>, actual: Option<&Value>, place: &mut Vec<Step>, found: &mut Vec<Difference>) {
     let steps: Vec<Step> = match (expected, actual) {
         _ if expected == actual => return,
         (Some(Value::Array(left)), Some(Value::Array(right))) => {
@@ -61,10 +56,7 @@ fn compare(
         }
     };
     for step in steps {
-        let (left, right) = (
-            expected.and_then(|value| step.enter(value)),
-            actual.and_then(|value| step.enter(value)),
-        );
+        let (left, right) = (expected.and_then(|value| step.enter(value)), actual.and_then(|value| step.enter(value)));
         place.push(step);
         compare(left, right, place, found);
         place.pop();
@@ -96,9 +88,7 @@ impl fmt::Display for Place {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str("$")?;
         self.0.iter().try_for_each(|step| match step {
-            Step::Member(name)
-                if name.chars().all(|letter| letter.is_alphanumeric() || letter == '_') =>
-            {
+            Step::Member(name) if name.chars().all(|letter| letter.is_alphanumeric() || letter == '_') => {
                 write!(f, ".{name}")
             }
             Step::Member(name) => write!(f, "[{}]", Value::from(name.clone())),

@@ -27,11 +27,8 @@ pub fn execution(name: &str, program: &Program, history: &History) -> String {
     if let Some(closing) = history.closing() {
         list += &(data("Output", closing.payload.as_ref()) + &failure(&closing.failure()));
     }
-    let is_listed = |(index, visit): &(usize, &Visit)| {
-        *index < MOST_VISITS || visit.status != Status::Succeeded
-    };
-    let listed: Vec<_> =
-        history.visits.iter().enumerate().filter(is_listed).take(2 * MOST_VISITS).collect();
+    let is_listed = |(index, visit): &(usize, &Visit)| *index < MOST_VISITS || visit.status != Status::Succeeded;
+    let listed: Vec<_> = history.visits.iter().enumerate().filter(is_listed).take(2 * MOST_VISITS).collect();
     let _ = write!(list, "<h3>{} of {} visits to states</h3>", listed.len(), history.visits.len());
     list.extend(listed.iter().map(|(_, one)| visit(one)));
     let picture = graph::inline_svg(program, Some(&Marks::of(program, history)));
@@ -44,16 +41,11 @@ pub fn coverage<'a>(machines: impl IntoIterator<Item = (&'a str, &'a Coverage)>)
         let mut points = coverage.points();
         points.sort_by_key(|point| point.hits > 0);
         let hit = points.iter().filter(|point| point.hits > 0).count();
-        let mut list =
-            format!("<h3>{hit} of {} states, rules, retriers and catchers</h3><ul>", points.len());
+        let mut list = format!("<h3>{hit} of {} states, rules, retriers and catchers</h3><ul>", points.len());
         for point in &points {
-            let (class, word) =
-                if point.hits == 0 { ("failed", "missed") } else { ("succeeded", "covered") };
+            let (class, word) = if point.hits == 0 { ("failed", "missed") } else { ("succeeded", "covered") };
             let (label, hits) = (escape(&point.label), point.hits);
-            let _ = write!(
-                list,
-                "<li><mark class=\"{class}\">{word}</mark> {label}<small>×{hits}</small></li>"
-            );
+            let _ = write!(list, "<li><mark class=\"{class}\">{word}</mark> {label}<small>×{hits}</small></li>");
         }
         let picture = graph::inline_svg(coverage.program(), Some(&Marks::of_coverage(coverage)));
         format!("<h2>{}</h2>{}", escape(name), section(&picture, &(list + "</ul>")))
@@ -104,9 +96,5 @@ fn data(heading: &str, value: Option<&Value>) -> String {
 
 fn block(heading: &str, text: &str) -> String {
     let shown = &text[..text.floor_char_boundary(MOST_LETTERS)];
-    format!(
-        "<h3>{heading}</h3><pre>{}{}</pre>",
-        escape(shown),
-        if shown.len() < text.len() { "…" } else { "" }
-    )
+    format!("<h3>{heading}</h3><pre>{}{}</pre>", escape(shown), if shown.len() < text.len() { "…" } else { "" })
 }

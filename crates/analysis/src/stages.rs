@@ -3,9 +3,7 @@
 use std::sync::Arc;
 
 use stepwell_asl::{Object, Program, Random, StateId, Text, Timestamp, Value};
-use stepwell_engine::{
-    Effect, Ending, Execution, Failure, Identity, Outcome, Probe, Purpose, Start, Step,
-};
+use stepwell_engine::{Effect, Ending, Execution, Failure, Identity, Outcome, Probe, Purpose, Start, Step};
 
 use crate::history::History;
 
@@ -84,8 +82,7 @@ impl Trial {
             max_transitions: None,
             wait_scale: 0.0,
         };
-        let (mut execution, (mut now, event)) =
-            (Execution::start(Arc::clone(&self.program), start), self.entered);
+        let (mut execution, (mut now, event)) = (Execution::start(Arc::clone(&self.program), start), self.entered);
         let purpose = Purpose::Replay { input: self.input.clone(), event };
         execution.probe(Probe { context: None, variables: self.variables.clone(), purpose });
         'turns: for _ in 0..MOST_TURNS {
@@ -120,11 +117,8 @@ impl Trial {
     /// Runs the state, and then prefers whatever the history recorded of that visit: tokens and random values differ.
     pub fn recorded(&self, history: &History, position: usize) -> Stages {
         let (mut stages, visit) = (self.run(), &history.visits[position]);
-        let scheduled = visit
-            .attempts
-            .last()
-            .map(|attempt| &attempt.opened)
-            .filter(|event| event.kind.schedules_task());
+        let scheduled =
+            visit.attempts.last().map(|attempt| &attempt.opened).filter(|event| event.kind.schedules_task());
         for (name, data) in &mut stages.data {
             if let ("afterParameters" | "afterArguments", Some(sent)) = (name.as_str(), scheduled) {
                 *data = sent.payload.clone().unwrap_or_default();
@@ -133,11 +127,7 @@ impl Trial {
         stages.data.retain(|(name, _)| *name != "output");
         stages.data.extend(visit.output().map(|output| ("output".into(), output.clone())));
         Stages {
-            failure: visit
-                .failure
-                .clone()
-                .filter(|failure| *failure != Failure::default())
-                .or(stages.failure),
+            failure: visit.failure.clone().filter(|failure| *failure != Failure::default()).or(stages.failure),
             next: visit.next.map(|next| history.visits[next].state.clone()),
             variables: visit.variables_after(&self.variables),
             data: stages.data,

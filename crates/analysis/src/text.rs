@@ -14,8 +14,7 @@ pub fn duration(millis: i64) -> String {
 
 /// Users' text on one line, cut short and unable to steer a terminal.
 pub fn printable(text: &str) -> String {
-    let shown =
-        text.chars().take(MOST_CHARS).map(|letter| if letter.is_control() { ' ' } else { letter });
+    let shown = text.chars().take(MOST_CHARS).map(|letter| if letter.is_control() { ' ' } else { letter });
     shown.chain(text.chars().nth(MOST_CHARS).map(|_| '…')).collect()
 }
 

@@ -10,16 +10,13 @@ impl Written {
     /// Reads them from the program's definition.
     pub fn of(program: &Program) -> Self {
         let mut states = vec![(Value::Null, String::new()); program.state_count()];
-        let mut flows =
-            vec![(Value::parse(&program.definition).unwrap_or_default(), String::new())];
+        let mut flows = vec![(Value::parse(&program.definition).unwrap_or_default(), String::new())];
         while let Some((flow, place)) = flows.pop() {
             let members = flow.get("States").and_then(Value::as_object);
             for (name, state) in members.into_iter().flat_map(Object::iter) {
                 let place = format!("{place}/States/{name}");
                 for key in ["ItemProcessor", "Iterator"] {
-                    flows.extend(
-                        state.get(key).map(|flow| (flow.clone(), format!("{place}/{key}"))),
-                    );
+                    flows.extend(state.get(key).map(|flow| (flow.clone(), format!("{place}/{key}"))));
                 }
                 for (index, branch) in list(state, "Branches").iter().enumerate() {
                     flows.push((branch.clone(), format!("{place}/Branches[{index}]")));

@@ -77,12 +77,10 @@ impl Rule {
             Self::Data(variable, test) => Ok(match test {
                 Test::IsPresent(expected) => find(variable, scope)?.is_ok() == *expected,
                 Test::Is(kind, expected) => kind.includes(&require(variable, scope)?) == *expected,
-                Test::Matches(glob) => {
-                    require(variable, scope)?.as_str().is_some_and(|text| glob.matches(text))
+                Test::Matches(glob) => require(variable, scope)?.as_str().is_some_and(|text| glob.matches(text)),
+                Test::Compare(kind, relation, operand) => {
+                    kind.order(&require(variable, scope)?, &require(operand, scope)?).is_some_and(relation)
                 }
-                Test::Compare(kind, relation, operand) => kind
-                    .order(&require(variable, scope)?, &require(operand, scope)?)
-                    .is_some_and(relation),
             }),
         }
     }
@@ -98,9 +96,7 @@ fn find<'a>(operand: &'a Expression, scope: &mut Scope<'_>) -> Evaluated<Result<
 
 fn require(operand: &Expression, scope: &mut Scope<'_>) -> Evaluated<Value> {
     find(operand, scope)?.map_err(|path| {
-        let cause = format!(
-            "Invalid path '{path}': The choice state's condition path references an invalid value."
-        );
+        let cause = format!("Invalid path '{path}': The choice state's condition path references an invalid value.");
         EvalErrorKind::Runtime.at(operand.field(), cause)
     })
 }
@@ -115,13 +111,9 @@ impl Kind {
             (Self::Null, Value::Null, Value::Null) => Ordering::Equal,
             (Self::Boolean, Value::Bool(left), Value::Bool(right)) => left.cmp(right),
             (Self::Numeric, Value::Number(left), Value::Number(right)) => left.cmp(right),
-            (Self::String, Value::String(left), Value::String(right)) if left == right => {
-                Ordering::Equal
-            }
+            (Self::String, Value::String(left), Value::String(right)) if left == right => Ordering::Equal,
             // Java orders strings by UTF-16 unit.
-            (Self::String, Value::String(left), Value::String(right)) => {
-                left.encode_utf16().cmp(right.encode_utf16())
-            }
+            (Self::String, Value::String(left), Value::String(right)) => left.encode_utf16().cmp(right.encode_utf16()),
             (Self::Timestamp, Value::String(left), Value::String(right)) => {
                 parse_exact(left)?.cmp(&parse_exact(right)?)
             }
@@ -142,8 +134,7 @@ impl Glob {
         while let Some(next) = chars.next() {
             match next {
                 '*' => pieces.push(std::mem::take(&mut piece).into()),
-                '\\' => piece
-                    .push(chars.next_if(|escaped| matches!(escaped, '*' | '\\')).unwrap_or(next)),
+                '\\' => piece.push(chars.next_if(|escaped| matches!(escaped, '*' | '\\')).unwrap_or(next)),
                 _ => piece.push(next),
             }
         }
@@ -154,12 +145,8 @@ impl Glob {
     fn matches(&self, text: &str) -> bool {
         match &self.0[..] {
             [first, middle @ .., last] => {
-                let inner = text
-                    .strip_prefix(first.as_str())
-                    .and_then(|rest| rest.strip_suffix(last.as_str()));
-                let after = |rest, piece: &Text| {
-                    str::split_once(rest, piece.as_str()).map(|(_, after)| after)
-                };
+                let inner = text.strip_prefix(first.as_str()).and_then(|rest| rest.strip_suffix(last.as_str()));
+                let after = |rest, piece: &Text| str::split_once(rest, piece.as_str()).map(|(_, after)| after);
                 inner.and_then(|inner| middle.iter().try_fold(inner, after)).is_some()
             }
             whole => whole == [text],

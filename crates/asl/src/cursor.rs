@@ -46,8 +46,7 @@ impl<'a> Cursor<'a> {
     }
 
     pub(crate) fn take_while(&mut self, mut belongs: impl FnMut(char) -> bool) -> &'a str {
-        let (taken, rest) =
-            self.rest.split_at(self.rest.find(|c| !belongs(c)).unwrap_or(self.rest.len()));
+        let (taken, rest) = self.rest.split_at(self.rest.find(|c| !belongs(c)).unwrap_or(self.rest.len()));
         self.rest = rest;
         taken
     }

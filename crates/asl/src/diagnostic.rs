@@ -81,14 +81,7 @@ impl Diagnostic {
 
     /// An error located at `/`, without a hint.
     pub fn error(code: &'static str, message: impl Into<String>, span: Range<usize>) -> Self {
-        Self {
-            severity: Severity::Error,
-            code,
-            message: message.into(),
-            location: "/".to_owned(),
-            span,
-            hint: None,
-        }
+        Self { severity: Severity::Error, code, message: message.into(), location: "/".to_owned(), span, hint: None }
     }
 
     /// The same, with `hint` in place of its hint.
@@ -117,16 +110,8 @@ impl Diagnostic {
         let level = if self.is_error() { Level::ERROR } else { Level::WARNING };
         let title = self.message.lines().next().unwrap_or_default().trim_end();
         let group = Group::with_title(level.primary_title(title).id(self.code))
-            .element(
-                Snippet::source(source)
-                    .path(path)
-                    .annotation(AnnotationKind::Primary.span(span).label(place)),
-            )
-            .elements(
-                self.hint
-                    .iter()
-                    .map(|hint| Level::HELP.message(hint.replace(char::is_control, " "))),
-            );
+            .element(Snippet::source(source).path(path).annotation(AnnotationKind::Primary.span(span).label(place)))
+            .elements(self.hint.iter().map(|hint| Level::HELP.message(hint.replace(char::is_control, " "))));
         if color { Renderer::styled() } else { Renderer::plain() }.render(&[group])
     }
 }

@@ -1,9 +1,6 @@
 //! The Amazon States Language, without I/O: JSON values, expressions and definitions.
 
-#![expect(
-    clippy::unnecessary_box_returns,
-    reason = "errors are boxed where they are made, to keep results small"
-)]
+#![expect(clippy::unnecessary_box_returns, reason = "errors are boxed where they are made, to keep results small")]
 
 mod compile;
 mod condition;
@@ -25,9 +22,7 @@ mod suggest;
 mod timestamp;
 mod value;
 
-pub use compile::{
-    CompileOptions, Compiled, LONE_STATE_NAME, compile, compile_node, compile_state,
-};
+pub use compile::{CompileOptions, Compiled, LONE_STATE_NAME, compile, compile_node, compile_state};
 pub use condition::Condition;
 pub use cursor::SyntaxError;
 pub use diagnostic::{Diagnostic, Severity};

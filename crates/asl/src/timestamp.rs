@@ -6,9 +6,7 @@ use chrono::{DateTime, FixedOffset, SecondsFormat};
 use serde::{Deserialize, Serialize};
 
 /// An instant, to the millisecond.
-#[derive(
-    Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize,
-)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(transparent)]
 pub struct Timestamp(i64);
 
@@ -40,8 +38,7 @@ pub(crate) fn parse_exact(text: &str) -> Option<DateTime<FixedOffset>> {
 /// Writes the context object's form: UTC, with a fraction only when there is one.
 impl fmt::Display for Timestamp {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let time =
-            DateTime::from_timestamp_millis(self.0).unwrap_or(DateTime::<chrono::Utc>::MAX_UTC);
+        let time = DateTime::from_timestamp_millis(self.0).unwrap_or(DateTime::<chrono::Utc>::MAX_UTC);
         f.write_str(&time.to_rfc3339_opts(SecondsFormat::AutoSi, true))
     }
 }

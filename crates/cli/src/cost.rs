@@ -50,9 +50,7 @@ pub(crate) fn run(args: &Args) -> Result<Status, Error> {
         Some(path) => {
             let (loaded, history) = (args.session.source.load()?, replay::read_history(path)?);
             if map_runs(&history).next().is_some() {
-                output::warning(
-                    "the history does not hold its Distributed Map's children, so they are not priced",
-                );
+                output::warning("the history does not hold its Distributed Map's children, so they are not priced");
             }
             report(args, &loaded.program, &history, &Children::default())
         }
@@ -66,8 +64,7 @@ pub(crate) fn run(args: &Args) -> Result<Status, Error> {
                 }
                 _ => output::warning("the run that is priced did not succeed"),
             }
-            let history =
-                History::new(session.runtime.with(|service, _| service.history(&summary, 0)));
+            let history = History::new(session.runtime.with(|service, _| service.history(&summary, 0)));
             let children = children(&session, &history).await?;
             Ok(report(args, &session.loaded.program, &history, &children))
         })?,
@@ -78,9 +75,10 @@ pub(crate) fn run(args: &Args) -> Result<Status, Error> {
 /// The ARN of each Map Run, and the name of its state.
 fn map_runs(history: &History) -> impl Iterator<Item = (String, String)> {
     history.visits.iter().flat_map(|visit| {
-        visit.attempts.iter().filter_map(|attempt| {
-            Some((attempt.map_run.as_ref()?.to_string(), visit.state.to_string()))
-        })
+        visit
+            .attempts
+            .iter()
+            .filter_map(|attempt| Some((attempt.map_run.as_ref()?.to_string(), visit.state.to_string())))
     })
 }
 
@@ -88,27 +86,20 @@ async fn children(session: &Session, history: &History) -> Result<Children, Erro
     let (program, mut children) = (&session.loaded.program, Children::default());
     let mut pages: Vec<_> = map_runs(history).map(|run| (run, Value::Null)).collect();
     while let Some(((arn, state), token)) = pages.pop() {
-        let request =
-            object! { "mapRunArn" => arn.as_str(), "maxResults" => 1000, "nextToken" => token };
-        let page = session
-            .runtime
-            .call("ListExecutions", None, &request)
-            .await
-            .map_err(|error| Error::new(error.message))?;
+        let request = object! { "mapRunArn" => arn.as_str(), "maxResults" => 1000, "nextToken" => token };
+        let page =
+            session.runtime.call("ListExecutions", None, &request).await.map_err(|error| Error::new(error.message))?;
         let is_express = program.find(&state).is_some_and(|id| {
             matches!(&program[id].kind, StateKind::Map(map) if map.distributed.as_ref().is_some_and(|map| map.express))
         });
-        for child in
-            page.get("executions").and_then(Value::as_array).into_iter().flat_map(|all| all.iter())
-        {
+        for child in page.get("executions").and_then(Value::as_array).into_iter().flat_map(|all| all.iter()) {
             let events = session.runtime.with(|service, _| {
                 let summary = service.summary(child.get("executionArn")?.as_str()?)?;
                 Some(service.history(&summary, 0))
             });
             let history = History::new(events.unwrap_or_default());
             pages.extend(map_runs(&history).map(|run| (run, Value::Null)));
-            if is_express { &mut children.express } else { &mut children.standard }
-                .push(Usage::of(program, &history));
+            if is_express { &mut children.express } else { &mut children.standard }.push(Usage::of(program, &history));
         }
         pages.extend(page.get("nextToken").map(|token| ((arn, state), token.clone())));
     }
@@ -120,17 +111,13 @@ fn obstacle(program: &Program, usage: &Usage) -> Option<String> {
     let by_state = program.states().find_map(|(_, state)| {
         let what = match &state.kind {
             StateKind::Task(task) if task.resource == Resource::Activity => "an activity",
-            StateKind::Task(task) if task.pattern() != Pattern::RequestResponse => {
-                task.pattern().suffix()
-            }
+            StateKind::Task(task) if task.pattern() != Pattern::RequestResponse => task.pattern().suffix(),
             StateKind::Map(map) if map.distributed.is_some() => "a Distributed Map",
             _ => return None,
         };
         Some(format!("'{}' uses {what}", printable(&state.name)))
     });
-    by_state.or_else(|| {
-        (usage.millis > LONGEST_EXPRESS_MILLIS).then(|| "it runs for over five minutes".to_owned())
-    })
+    by_state.or_else(|| (usage.millis > LONGEST_EXPRESS_MILLIS).then(|| "it runs for over five minutes".to_owned()))
 }
 
 fn report(args: &Args, program: &Program, history: &History, children: &Children) -> String {
@@ -142,11 +129,9 @@ fn report(args: &Args, program: &Program, history: &History, children: &Children
     let standard = cost::standard(&[parent], runs)
         + cost::standard(&children.standard, runs)
         + cost::express(&children.express, runs);
-    let of_children = (started > 0)
-        .then(|| format!(", {} to start (priced too)", count(started, "child execution")));
+    let of_children = (started > 0).then(|| format!(", {} to start (priced too)", count(started, "child execution")));
     let obstacle = obstacle(program, &usage).map(|why| format!("  (not possible: {why})"));
-    let mocked = (args.history.is_none() && args.millis.is_none())
-        .then_some(" Mocks take no time: see --millis.");
+    let mocked = (args.history.is_none() && args.millis.is_none()).then_some(" Mocks take no time: see --millis.");
     let [(_, first), (second_from, second), (third_from, third)] = cost::PER_GB_SECOND;
     format!(
         "One run: {transitions} ({states}, {retries} retried, Start and End{of_children}) in {time}\n\n\

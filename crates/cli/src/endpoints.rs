@@ -52,14 +52,10 @@ impl EndpointArgs {
             ("SageMaker", &self.sagemaker_endpoint),
         ];
         for (service, _) in unused.iter().filter(|(_, url)| url.is_some()) {
-            output::warning(format_args!(
-                "{service} calls are not forwarded; a Task that makes one must be mocked"
-            ));
+            output::warning(format_args!("{service} calls are not forwarded; a Task that makes one must be mocked"));
         }
         if self.step_functions_endpoint.is_some() {
-            output::note(
-                "Tasks that call Step Functions are always served here; its endpoint option has no effect",
-            );
+            output::note("Tasks that call Step Functions are always served here; its endpoint option has no effect");
         }
         if let Some(folder) = self.s3_folder.as_ref().filter(|folder| !folder.is_dir()) {
             return Err(Error::new(format!("--s3-folder: {} is not a folder", folder.display())));
@@ -70,10 +66,7 @@ impl EndpointArgs {
             ("sqs", &self.sqs_endpoint),
             ("sns", &self.sns_endpoint),
         ];
-        let named = named
-            .into_iter()
-            .filter_map(|(service, url)| Some((service.to_owned(), url.clone()?)))
-            .collect();
+        let named = named.into_iter().filter_map(|(service, url)| Some((service.to_owned(), url.clone()?))).collect();
         Ok(Endpoints { named, s3_folder: self.s3_folder.clone(), allow_remote })
     }
 }

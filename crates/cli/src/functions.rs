@@ -28,23 +28,16 @@ impl FunctionArgs {
     }
 
     /// The functions of `project` and of the command line, each with its command if it has one.
-    pub(crate) fn bindings(
-        &self,
-        project: Option<&Project>,
-        options: &LoadOptions,
-    ) -> Vec<(Function, Option<String>)> {
+    pub(crate) fn bindings(&self, project: Option<&Project>, options: &LoadOptions) -> Vec<(Function, Option<String>)> {
         let declared = project.map(|project| project.functions.clone()).unwrap_or_default();
         let mut bindings: Vec<_> = declared.into_iter().map(|function| (function, None)).collect();
         for (name, command) in &self.commands {
             let name = name.split_once(":function:").map_or(name.as_str(), |(_, bare)| bare);
             let found = project.and_then(|project| project.function(name));
             let function = found.cloned().unwrap_or_else(|| Function::undeclared(name, options));
-            let is_used =
-                |project: &Project| project.machines.iter().any(|it| names(it, &function));
+            let is_used = |project: &Project| project.machines.iter().any(|it| names(it, &function));
             if found.is_none() && project.is_some_and(|project| !is_used(project)) {
-                output::warning(format_args!(
-                    "--function {name}: no definition names this function"
-                ));
+                output::warning(format_args!("--function {name}: no definition names this function"));
             }
             bindings.retain(|(other, _)| other.id != function.id);
             bindings.push((function, Some(command.clone())));

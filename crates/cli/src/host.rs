@@ -57,8 +57,7 @@ impl HostArgs {
         options: &LoadOptions,
     ) -> Result<(), Error> {
         let mut bindings = self.functions.bindings(Some(project), options);
-        bindings
-            .retain(|(_, command)| command.is_some() || self.endpoints.lambda_endpoint.is_none());
+        bindings.retain(|(_, command)| command.is_some() || self.endpoints.lambda_endpoint.is_none());
         host.bind(bindings);
         let machines = if self.mock_config.is_some() { &[] } else { machines };
         let built = host.build(|function| machines.iter().any(|it| functions::names(it, function)));
@@ -68,33 +67,25 @@ impl HostArgs {
     /// `log_to_stderr` says where log records go when no file is named.
     pub(crate) fn hooks(&self, log_to_stderr: bool) -> Result<Hooks, Error> {
         let log: Option<Box<dyn Write + Send>> = match &self.log_file {
-            Some(path) => {
-                Some(Box::new((File::options().create(true).append(true).open(path)).map_err(
-                    |error| Error::new(format!("cannot write to {}: {error}", path.display())),
-                )?))
-            }
+            Some(path) => Some(Box::new(
+                (File::options().create(true).append(true).open(path))
+                    .map_err(|error| Error::new(format!("cannot write to {}: {error}", path.display())))?,
+            )),
             None => log_to_stderr.then(|| Box::new(io::stderr()) as _),
         };
         let forwarder = Arc::new(Forwarder::new(self.endpoints.resolve(self.allow_remote)?));
-        Ok(Hooks {
-            log,
-            performers: vec![forwarder.clone()],
-            objects: Some(forwarder),
-            ..Hooks::default()
-        })
+        Ok(Hooks { log, performers: vec![forwarder.clone()], objects: Some(forwarder), ..Hooks::default() })
     }
 }
 
 /// Reads JSON, showing any fault at its place.
 pub(crate) fn json(source: &Source) -> Result<Value, Error> {
-    Value::parse(&source.text).map_err(|error| {
-        match stepwell_asl::document::read_json(&source.text) {
-            Err(diagnostic) => {
-                output::diagnostic(source, &diagnostic);
-                Error::new(format!("{} is not JSON", source.path.display()))
-            }
-            Ok(_) => Error::new(format!("{} is not JSON: {error}", source.path.display())),
+    Value::parse(&source.text).map_err(|error| match stepwell_asl::document::read_json(&source.text) {
+        Err(diagnostic) => {
+            output::diagnostic(source, &diagnostic);
+            Error::new(format!("{} is not JSON", source.path.display()))
         }
+        Ok(_) => Error::new(format!("{} is not JSON: {error}", source.path.display())),
     })
 }
 
@@ -109,9 +100,7 @@ pub(crate) fn deploy_machines(runtime: &Runtime, project: &Project) -> Result<()
         project.machines.iter().try_for_each(|machine| {
             let Some(program) = machine.program.clone() else { return Ok(()) };
             let (name, logging) = (machine.name.clone(), machine.logging.clone());
-            service
-                .deploy(Deployment { name, program, express: machine.express, logging }, wall)
-                .map(drop)
+            service.deploy(Deployment { name, program, express: machine.express, logging }, wall).map(drop)
         })
     })
 }

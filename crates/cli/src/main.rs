@@ -86,8 +86,8 @@ impl Command {
 fn main() -> ExitCode {
     let command = Cli::parse_from(std::env::args_os().map(serve::modernise)).command;
     let work = thread::Builder::new().stack_size(STACK_BYTES).spawn(|| command.run());
-    let outcome = work.map_err(Error::from).and_then(|work| {
-        work.join().unwrap_or_else(|_| Err(Error::new("stopped by the fault in stepwell above")))
-    });
+    let outcome = work
+        .map_err(Error::from)
+        .and_then(|work| work.join().unwrap_or_else(|_| Err(Error::new("stopped by the fault in stepwell above"))));
     outcome::exit_code(outcome)
 }

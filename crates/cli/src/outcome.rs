@@ -30,9 +30,7 @@ impl Error {
     pub(crate) fn rendered(error: impl Display) -> Self {
         let text = error.to_string();
         Self::new(
-            text.split_once("]: ")
-                .filter(|(label, _)| label.starts_with("error["))
-                .map_or(&*text, |(_, rest)| rest),
+            text.split_once("]: ").filter(|(label, _)| label.starts_with("error[")).map_or(&*text, |(_, rest)| rest),
         )
     }
 

@@ -22,8 +22,7 @@ pub(crate) fn data(line: impl Display) -> Result<(), Error> {
 
 /// Writes a file that the user asked for.
 pub(crate) fn file(path: &std::path::Path, contents: impl AsRef<[u8]>) -> Result<(), Error> {
-    std::fs::write(path, contents)
-        .map_err(|error| Error::new(format!("cannot write {}: {error}", path.display())))
+    std::fs::write(path, contents).map_err(|error| Error::new(format!("cannot write {}: {error}", path.display())))
 }
 
 /// Writes a line to stderr. It may hold styles, which are dropped where they are not wanted.

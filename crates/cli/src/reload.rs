@@ -31,12 +31,7 @@ pub(crate) struct Template<'a> {
 }
 
 impl<'a> Template<'a> {
-    pub(crate) fn new(
-        path: &'a Path,
-        options: LoadOptions,
-        tasks: &'a HostArgs,
-        functions: &'a Functions,
-    ) -> Self {
+    pub(crate) fn new(path: &'a Path, options: LoadOptions, tasks: &'a HostArgs, functions: &'a Functions) -> Self {
         Self { path, options, tasks, functions, watched: BTreeMap::new() }
     }
 
@@ -48,8 +43,7 @@ impl<'a> Template<'a> {
         if !project.is_valid() {
             return Err(Error::new(format!("{} is not valid", self.path.display())));
         }
-        let built =
-            self.tasks.bind(self.functions, &project, &project.machines, &self.options).await;
+        let built = self.tasks.bind(self.functions, &project, &project.machines, &self.options).await;
         self.watch(self.functions.sources());
         built.map(|()| project)
     }
@@ -65,9 +59,7 @@ impl<'a> Template<'a> {
                 has_changed |= *known != now;
                 *known = now;
             }
-            if has_changed
-                && let Err(error) = self.load().await.and_then(|project| deploy(runtime, &project))
-            {
+            if has_changed && let Err(error) = self.load().await.and_then(|project| deploy(runtime, &project)) {
                 error.hint("the machines stay as they were until it is fixed").report();
             }
         }
@@ -95,8 +87,7 @@ pub(crate) fn deploy(runtime: &Runtime, project: &Project) -> Result<(), Error> 
     let arns: Vec<_> = machines.map(|machine| machine.arn.as_str()).collect();
     let (path, machines) = (project.source.path.display(), count(arns.len(), "machine"));
     let activities = project.activities.iter().map(|activity| activity.arn.as_str());
-    let listed =
-        arns.into_iter().chain(activities).flat_map(|arn| ["\n  ", arn]).collect::<String>();
+    let listed = arns.into_iter().chain(activities).flat_map(|arn| ["\n  ", arn]).collect::<String>();
     output::note(format_args!("loaded {machines} from {path}{listed}"));
     Ok(())
 }

@@ -60,8 +60,7 @@ pub(crate) fn run(args: &Args) -> Result<Status, Error> {
         ))?;
         return Ok(Status::Success);
     };
-    let place =
-        format!("'{}' (entered at event {})", printable(&divergence.state), divergence.event);
+    let place = format!("'{}' (entered at event {})", printable(&divergence.state), divergence.event);
     if let Some(state) = loaded.program.find(&divergence.state) {
         let span = loaded.program[state].span.clone();
         output::diagnostic(
@@ -75,12 +74,10 @@ pub(crate) fn run(args: &Args) -> Result<Status, Error> {
 
 fn save(args: &Args, program: &Program, history: &History, path: &Path) -> Result<(), Error> {
     if path.exists() {
-        return Err(Error::new(format!("{} already exists", path.display()))
-            .hint("name a new file with --save"));
+        return Err(Error::new(format!("{} already exists", path.display())).hint("name a new file with --save"));
     }
-    let heading = args
-        .source
-        .scenario_heading(path.parent().filter(|folder| *folder != "").unwrap_or(Path::new(".")))?;
+    let heading =
+        args.source.scenario_heading(path.parent().filter(|folder| *folder != "").unwrap_or(Path::new(".")))?;
     let name = args.history.file_stem().unwrap_or_default().to_string_lossy();
     let passes_with = |output| {
         output::file(path, scenario::from_history(&heading, &name, program, history, output))?;
@@ -91,9 +88,7 @@ fn save(args: &Args, program: &Program, history: &History, path: &Path) -> Resul
     // An output that holds times or random values can never be matched, so the scenario then goes without it.
     if !passes_with(recorded)? && !passes_with(None)? {
         passes_with(recorded)?;
-        output::warning(
-            "the saved scenario does not pass on this definition; `stepwell test` shows why",
-        );
+        output::warning("the saved scenario does not pass on this definition; `stepwell test` shows why");
     }
     output::note(format_args!(
         "wrote {}; it holds the execution's data, so read it before you commit it",

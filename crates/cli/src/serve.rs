@@ -109,13 +109,12 @@ pub(crate) fn modernise(argument: OsString) -> OsString {
         Some("region") => "--aws-region".to_owned(),
         Some("waitTimeScale") => "--wait-time-scale".to_owned(),
         Some("stepFunctionsEndpoint") => "--step-functions-endpoint".to_owned(),
-        Some(name) => match name
-            .strip_suffix("Endpoint")
-            .filter(|service| service.bytes().all(|b| b.is_ascii_alphabetic()))
-        {
-            Some(service) => format!("--{}-endpoint", service.to_lowercase()),
-            None => return argument,
-        },
+        Some(name) => {
+            match name.strip_suffix("Endpoint").filter(|service| service.bytes().all(|b| b.is_ascii_alphabetic())) {
+                Some(service) => format!("--{}-endpoint", service.to_lowercase()),
+                None => return argument,
+            }
+        }
         None => return argument,
     };
     modern.into()
@@ -127,8 +126,7 @@ pub(crate) fn run(args: &Args) -> Result<Status, Error> {
 
 async fn serve(args: &Args) -> Result<Status, Error> {
     let default_mocks = Some(Path::new(DEFAULT_MOCK_FILE)).filter(|path| path.is_file());
-    let mocks =
-        args.tasks.mock_config.as_deref().or(default_mocks).map(host::read_mocks).transpose()?;
+    let mocks = args.tasks.mock_config.as_deref().or(default_mocks).map(host::read_mocks).transpose()?;
     let defaults = Settings::default();
     let settings = Settings {
         account: args.aws_account.clone(),
@@ -136,18 +134,13 @@ async fn serve(args: &Args) -> Result<Status, Error> {
         clock: if matches!(args.clock, ClockName::Virtual) { Clock::Virtual } else { Clock::Real },
         seed: args.tasks.seed(),
         mocks: mocks.unwrap_or_default(),
-        poll_time: args
-            .poll_seconds
-            .map_or(defaults.poll_time, |asked| asked.min(defaults.poll_time)),
+        poll_time: args.poll_seconds.map_or(defaults.poll_time, |asked| asked.min(defaults.poll_time)),
         deliver_to_dropped_polls: args.deliver_to_dropped_polls,
         wait_scale: args.wait_time_scale.as_secs_f64(),
         ..defaults
     };
-    let store: Box<dyn Store> = if args.in_memory {
-        Box::new(SpillingStore::default())
-    } else {
-        Box::new(SqliteStore::open(&args.data)?)
-    };
+    let store: Box<dyn Store> =
+        if args.in_memory { Box::new(SpillingStore::default()) } else { Box::new(SqliteStore::open(&args.data)?) };
     let listener = TcpListener::bind((args.host.as_str(), args.port)).await.map_err(|error| {
         Error::new(format!("cannot listen on {}:{}: {error}", args.host, args.port))
             .hint("choose another port with --port")
@@ -165,8 +158,7 @@ async fn serve(args: &Args) -> Result<Status, Error> {
         allow_remote: args.tasks.allow_remote,
     });
     functions.bind(args.tasks.functions.bindings(None, &options));
-    let mut template =
-        args.template.as_deref().map(|path| Template::new(path, options, &args.tasks, &functions));
+    let mut template = args.template.as_deref().map(|path| Template::new(path, options, &args.tasks, &functions));
     let project = match &mut template {
         Some(template) => Some(template.load().await?),
         None => None,
@@ -176,16 +168,10 @@ async fn serve(args: &Args) -> Result<Status, Error> {
     let runtime = Runtime::start(settings, store, hooks)?;
     project.map(|project| reload::deploy(&runtime, &project)).transpose()?;
     let stop = stop_signal()?;
-    let kept = if args.in_memory {
-        "in memory".to_owned()
-    } else {
-        format!("stored in {}", args.data.display())
-    };
+    let kept = if args.in_memory { "in memory".to_owned() } else { format!("stored in {}", args.data.display()) };
     output::note(format_args!("stepwell is listening on http://{address} ({kept})"));
     if !address.ip().is_loopback() {
-        output::warning(
-            "there is no authentication: anyone who can reach this address can use the service",
-        );
+        output::warning("there is no authentication: anyone who can reach this address can use the service");
     }
     let outcome = tokio::select! {
         never = stepwell_server::serve(listener, runtime.clone()) => match never {},
@@ -201,11 +187,7 @@ async fn serve(args: &Args) -> Result<Status, Error> {
 /// The address at which this machine's own programs reach a listener.
 fn reachable(mut address: SocketAddr) -> SocketAddr {
     if address.ip().is_unspecified() {
-        address.set_ip(if address.is_ipv4() {
-            Ipv4Addr::LOCALHOST.into()
-        } else {
-            Ipv6Addr::LOCALHOST.into()
-        });
+        address.set_ip(if address.is_ipv4() { Ipv4Addr::LOCALHOST.into() } else { Ipv6Addr::LOCALHOST.into() });
     }
     address
 }
@@ -213,8 +195,7 @@ fn reachable(mut address: SocketAddr) -> SocketAddr {
 #[cfg(unix)]
 fn stop_signal() -> io::Result<impl Future<Output = ()>> {
     use tokio::signal::unix::{SignalKind, signal};
-    let (mut interrupt, mut terminate) =
-        (signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?);
+    let (mut interrupt, mut terminate) = (signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?);
     Ok(async move {
         tokio::select! { _ = interrupt.recv() => (), _ = terminate.recv() => () }
     })

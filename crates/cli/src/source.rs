@@ -49,8 +49,7 @@ pub(crate) struct Loaded {
 
 /// Parses `NAME=VALUE`.
 pub(crate) fn assignment(text: &str) -> Result<(String, String), &'static str> {
-    let (name, value) =
-        text.split_once('=').filter(|(name, _)| !name.is_empty()).ok_or("write NAME=VALUE")?;
+    let (name, value) = text.split_once('=').filter(|(name, _)| !name.is_empty()).ok_or("write NAME=VALUE")?;
     Ok((name.to_owned(), value.to_owned()))
 }
 
@@ -85,23 +84,14 @@ impl LoadArgs {
 impl SourceArgs {
     /// The keys with which a scenario file in `folder` names the same machine.
     pub(crate) fn scenario_heading(&self, folder: &Path) -> Result<Value, Error> {
-        let real = |path: &Path| {
-            path.canonicalize().map_err(|error| Error::new(format!("{}: {error}", path.display())))
-        };
+        let real =
+            |path: &Path| path.canonicalize().map_err(|error| Error::new(format!("{}: {error}", path.display())));
         let (file, folder) = (real(&self.file)?, real(folder)?);
         let shared = file.iter().zip(&folder).take_while(|(one, other)| one == other).count();
-        let relative: PathBuf = folder
-            .iter()
-            .skip(shared)
-            .map(|_| "..".as_ref())
-            .chain(file.iter().skip(shared))
-            .collect();
-        let values: Object = self
-            .load
-            .substitutions
-            .iter()
-            .map(|(name, value)| (name, value.as_str().into()))
-            .collect();
+        let relative: PathBuf =
+            folder.iter().skip(shared).map(|_| "..".as_ref()).chain(file.iter().skip(shared)).collect();
+        let values: Object =
+            self.load.substitutions.iter().map(|(name, value)| (name, value.as_str().into())).collect();
         Ok(object! {
             "definition" => &*relative.to_string_lossy(),
             "machine" => self.machine.clone(),
@@ -120,9 +110,10 @@ impl SourceArgs {
             if is_ambiguous { error.hint("pick one with --machine ID") } else { error }
         })?;
         machine.diagnostics.iter().for_each(|fault| output::diagnostic(&machine.source, fault));
-        let program = machine.program.clone().ok_or_else(|| {
-            Error::new(format!("{} has no valid definition of {}", self.file.display(), machine.id))
-        })?;
+        let program = machine
+            .program
+            .clone()
+            .ok_or_else(|| Error::new(format!("{} has no valid definition of {}", self.file.display(), machine.id)))?;
         Ok(Loaded { project, machine, program })
     }
 }

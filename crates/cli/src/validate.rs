@@ -99,9 +99,8 @@ fn load(file: &Path, args: &Args) -> Result<Project, Error> {
     if let Some(wanted) = &args.machine {
         project.machines = vec![project.machine(Some(wanted))?.clone()];
     }
-    let is_wanted = |found: &Diagnostic| {
-        found.is_error() || !args.allow.iter().any(|code| code.eq_ignore_ascii_case(found.code))
-    };
+    let is_wanted =
+        |found: &Diagnostic| found.is_error() || !args.allow.iter().any(|code| code.eq_ignore_ascii_case(found.code));
     for machine in &mut project.machines {
         if let Some(program) = &machine.program {
             machine.diagnostics.extend(lint::warnings(program, &machine.source.text));

@@ -34,8 +34,7 @@ async fn main() -> Result<(), Box<dyn std::error::Error>> {
         ["start", who] => {
             client.register().await?;
             let id = format!("greeting-{}", std::process::id());
-            let execution =
-                client.start(HELLO_WORLD, &id, &Greeting { who: who.to_owned() }).await?;
+            let execution = client.start(HELLO_WORLD, &id, &Greeting { who: who.to_owned() }).await?;
             let message = execution.result().await?;
             writeln!(std::io::stdout(), "{message}")?;
         }

@@ -87,19 +87,13 @@ impl Client {
         options: WorkflowOptions,
     ) -> Result<Execution<O>, Error> {
         let input = kind.input.encode(input).map_err(Error::Payload)?;
-        let request =
-            json!({ "workflowId": workflow_id, "workflowType": kind.to_json(), "input": input });
-        let answer: Value =
-            parse(&self.call("StartWorkflowExecution", with(request, &options.0)).await?)?;
+        let request = json!({ "workflowId": workflow_id, "workflowType": kind.to_json(), "input": input });
+        let answer: Value = parse(&self.call("StartWorkflowExecution", with(request, &options.0)).await?)?;
         Ok(self.attach(kind, workflow_id, answer["runId"].as_str().unwrap_or_default()))
     }
 
     /// The open execution of `workflow_id` or, failing that, the one that started last.
-    pub async fn find<I, O>(
-        &self,
-        kind: WorkflowType<I, O>,
-        workflow_id: &str,
-    ) -> Result<Option<Execution<O>>, Error> {
+    pub async fn find<I, O>(&self, kind: WorkflowType<I, O>, workflow_id: &str) -> Result<Option<Execution<O>>, Error> {
         let request = json!({
             "startTimeFilter": { "oldestDate": 0 },
             "executionFilter": { "workflowId": workflow_id },
@@ -114,12 +108,7 @@ impl Client {
     }
 
     /// A run whose ids are known. Makes no call.
-    pub fn attach<I, O>(
-        &self,
-        kind: WorkflowType<I, O>,
-        workflow_id: &str,
-        run_id: &str,
-    ) -> Execution<O> {
+    pub fn attach<I, O>(&self, kind: WorkflowType<I, O>, workflow_id: &str, run_id: &str) -> Execution<O> {
         let run = Run { workflow_id: workflow_id.to_owned(), run_id: run_id.to_owned() };
         Execution { client: self.clone(), run, decode: kind.output.decode }
     }
@@ -155,8 +144,7 @@ impl<O> Execution<O> {
     /// Sends it a signal. If SWF's answer is lost and the call retried, the signal arrives twice.
     pub async fn signal<T>(&self, signal: Signal<T>, input: &T) -> Result<(), Error> {
         let input = signal.payload.encode(input).map_err(Error::Payload)?;
-        self.reach("SignalWorkflowExecution", json!({ "signalName": signal.name, "input": input }))
-            .await
+        self.reach("SignalWorkflowExecution", json!({ "signalName": signal.name, "input": input })).await
     }
 
     /// Asks it to cancel, which lets its code clean up.
@@ -176,12 +164,9 @@ impl<O> Execution<O> {
         let (mut run, mut looks) = (self.run.clone(), 0);
         loop {
             let request = json!({ "execution": run, "reverseOrder": true, "maximumPageSize": 1 });
-            let page: Page =
-                parse(&self.client.call("GetWorkflowExecutionHistory", request).await?)?;
-            let last =
-                page.events.first().filter(|event| event.kind.starts_with("WorkflowExecution"));
-            if let Some(next) = last.and_then(|event| event.attributes.new_execution_run_id.clone())
-            {
+            let page: Page = parse(&self.client.call("GetWorkflowExecutionHistory", request).await?)?;
+            let last = page.events.first().filter(|event| event.kind.starts_with("WorkflowExecution"));
+            if let Some(next) = last.and_then(|event| event.attributes.new_execution_run_id.clone()) {
                 run.run_id = next;
             } else if let Some(outcome) = last.and_then(crate::history::Event::outcome) {
                 return (self.decode)(&outcome.map_err(Error::Workflow)?).map_err(Error::Payload);

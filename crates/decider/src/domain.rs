@@ -30,12 +30,7 @@ impl Domain {
     /// A domain whose types use `task_list` unless they name another. Closed executions are kept
     /// for 30 days.
     pub fn new(name: impl Into<String>, task_list: impl Into<String>) -> Self {
-        Self {
-            name: name.into(),
-            task_list: task_list.into(),
-            retention_days: 30,
-            types: Vec::new(),
-        }
+        Self { name: name.into(), task_list: task_list.into(), retention_days: 30, types: Vec::new() }
     }
 
     /// The domain's name.
@@ -79,13 +74,7 @@ impl Domain {
         self.declare(wire, kind.to_json(), usual.0, defaults.0)
     }
 
-    fn declare(
-        mut self,
-        wire: [&'static str; 3],
-        id: Value,
-        mut defaults: Settings,
-        given: Settings,
-    ) -> Self {
+    fn declare(mut self, wire: [&'static str; 3], id: Value, mut defaults: Settings, given: Settings) -> Self {
         defaults.extend(given);
         self.types.push(Declared { wire, id, defaults });
         self
@@ -112,11 +101,7 @@ impl Declared {
     /// The defaults, under the names that registration uses.
     fn defaults(&self) -> impl Iterator<Item = (String, &Value)> {
         self.defaults.iter().map(|(name, value)| {
-            let task = if self.wire[0] == "activityType" && name.ends_with("Timeout") {
-                "Task"
-            } else {
-                ""
-            };
+            let task = if self.wire[0] == "activityType" && name.ends_with("Timeout") { "Task" } else { "" };
             (format!("default{task}{}{}", name[..1].to_ascii_uppercase(), &name[1..]), value)
         })
     }

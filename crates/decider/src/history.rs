@@ -153,8 +153,7 @@ impl<'de> Visitor<'de> for EventVisitor {
         }
         Ok(Event {
             id: id.ok_or_else(|| de::Error::missing_field("eventId"))?,
-            time: time
-                .ok_or_else(|| de::Error::custom("missing or unreadable `eventTimestamp`"))?,
+            time: time.ok_or_else(|| de::Error::custom("missing or unreadable `eventTimestamp`"))?,
             kind: kind.ok_or_else(|| de::Error::missing_field("eventType"))?,
             attributes: attributes.unwrap_or_default(),
         })
@@ -165,9 +164,7 @@ impl<'de> Visitor<'de> for EventVisitor {
 /// SWF's milliseconds, so that a recording replays with the very times of the run.
 fn instant(timestamp: &Value) -> Option<SystemTime> {
     let micros = match timestamp {
-        Value::String(text) => {
-            chrono::DateTime::parse_from_rfc3339(text).ok()?.timestamp_micros().try_into().ok()?
-        }
+        Value::String(text) => chrono::DateTime::parse_from_rfc3339(text).ok()?.timestamp_micros().try_into().ok()?,
         number => Duration::try_from_secs_f64(number.as_f64()?).ok()?.as_micros(),
     };
     UNIX_EPOCH.checked_add(Duration::from_millis(((micros + 500) / 1000).try_into().ok()?))

@@ -15,19 +15,14 @@ use crate::{Error, History, Workflows};
 /// A way to call SWF, in the JSON of its wire protocol.
 pub trait Transport: Debug + Send + Sync {
     /// Performs `operation`, retrying transient faults.
-    fn call<'a>(
-        &'a self,
-        operation: &'static str,
-        request: &'a Value,
-    ) -> BoxFuture<'a, Result<String, Error>>;
+    fn call<'a>(&'a self, operation: &'static str, request: &'a Value) -> BoxFuture<'a, Result<String, Error>>;
 
     /// Lets time pass before the next look at an execution that has been found open `looks` times.
     fn pause(&self, looks: u32) -> BoxFuture<'_, Result<(), Error>>;
 }
 
 pub(crate) fn parse<T: DeserializeOwned>(answer: &str) -> Result<T, Error> {
-    serde_json::from_str(answer)
-        .map_err(|error| Error::Other(format!("cannot read SWF's answer: {error}")))
+    serde_json::from_str(answer).map_err(|error| Error::Other(format!("cannot read SWF's answer: {error}")))
 }
 
 #[derive(Debug, Default, Deserialize)]

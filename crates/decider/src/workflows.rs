@@ -25,11 +25,7 @@ impl Workflows {
 
     /// Decides for `kind` with `function`. An error that it returns fails the execution, with the
     /// error's name as the reason; so does an input that does not fit `I`.
-    pub fn define<I: 'static, O: 'static, F, Fut>(
-        mut self,
-        kind: WorkflowType<I, O>,
-        function: F,
-    ) -> Self
+    pub fn define<I: 'static, O: 'static, F, Fut>(mut self, kind: WorkflowType<I, O>, function: F) -> Self
     where
         F: Fn(Flow, I) -> Fut + Send + Sync + 'static,
         Fut: Future<Output = Result<O, TaskError>> + 'static,
@@ -38,10 +34,7 @@ impl Workflows {
             let body = (kind.input.decode)(input).map(|input| function(flow, input));
             Box::pin(async move { kind.output.encode(&body?.await?) })
         };
-        self.0.insert(
-            TypeId { name: kind.name.into(), version: kind.version.into() },
-            Arc::new(start),
-        );
+        self.0.insert(TypeId { name: kind.name.into(), version: kind.version.into() }, Arc::new(start));
         self
     }
 

@@ -107,21 +107,17 @@ impl TokenTarget {
 
     pub(crate) fn issue(self, random: &mut Random) -> Text {
         let attempt = u64::from(self.attempt.frame.0) << 32 | u64::from(self.attempt.serial);
-        let words =
-            [self.execution, attempt, random.next_u64(), random.next_u64()].map(u64::to_be_bytes);
+        let words = [self.execution, attempt, random.next_u64(), random.next_u64()].map(u64::to_be_bytes);
         format!("{}{}", Self::PREFIX, URL_SAFE_NO_PAD.encode(words.as_flattened())).into()
     }
 
     /// Reads a token's address. Only the execution can tell whether the token is genuine.
     pub fn of(token: &str) -> Option<Self> {
-        let bytes: [u8; 32] =
-            URL_SAFE_NO_PAD.decode(token.strip_prefix(Self::PREFIX)?).ok()?.try_into().ok()?;
+        let bytes: [u8; 32] = URL_SAFE_NO_PAD.decode(token.strip_prefix(Self::PREFIX)?).ok()?.try_into().ok()?;
         let (execution, rest) = bytes.split_first_chunk()?;
         let (frame, rest) = rest.split_first_chunk()?;
-        let attempt = AttemptId {
-            frame: FrameId(u32::from_be_bytes(*frame)),
-            serial: u32::from_be_bytes(*rest.first_chunk()?),
-        };
+        let attempt =
+            AttemptId { frame: FrameId(u32::from_be_bytes(*frame)), serial: u32::from_be_bytes(*rest.first_chunk()?) };
         Some(Self { execution: u64::from_be_bytes(*execution), attempt })
     }
 }

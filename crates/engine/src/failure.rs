@@ -93,9 +93,7 @@ impl Fault {
             "States.ALL" => !self.failure.is(Failure::RUNTIME),
             "States.HeartbeatTimeout" => self.origin == Origin::Heartbeat,
             Failure::TASK_FAILED => {
-                self.origin == Origin::Work
-                    && !self.failure.is(Failure::TIMEOUT)
-                    && !self.failure.is(Failure::RUNTIME)
+                self.origin == Origin::Work && !self.failure.is(Failure::TIMEOUT) && !self.failure.is(Failure::RUNTIME)
             }
             _ => false,
         })

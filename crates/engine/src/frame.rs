@@ -135,19 +135,11 @@ mod variables {
     use serde::{Deserialize, Deserializer, Serializer};
     use stepwell_asl::{Object, Value};
 
-    pub(super) fn serialize<S: Serializer>(
-        variables: &Object,
-        serializer: S,
-    ) -> Result<S::Ok, S::Error> {
+    pub(super) fn serialize<S: Serializer>(variables: &Object, serializer: S) -> Result<S::Ok, S::Error> {
         serializer.collect_map(variables.iter())
     }
 
-    pub(super) fn deserialize<'de, D: Deserializer<'de>>(
-        deserializer: D,
-    ) -> Result<Object, D::Error> {
-        Value::deserialize(deserializer)?
-            .as_object()
-            .cloned()
-            .ok_or_else(|| Error::custom("expected an object"))
+    pub(super) fn deserialize<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Object, D::Error> {
+        Value::deserialize(deserializer)?.as_object().cloned().ok_or_else(|| Error::custom("expected an object"))
     }
 }

@@ -29,26 +29,17 @@ impl Item {
 
     /// The items of an array, or the members of an object.
     pub fn all_of(data: &Value) -> Vec<Self> {
-        let elements =
-            data.as_array().into_iter().flat_map(|array| array.iter()).map(|value| (None, value));
-        let members = data
-            .as_object()
-            .into_iter()
-            .flat_map(Object::iter)
-            .map(|(key, value)| (Some(key.clone()), value));
+        let elements = data.as_array().into_iter().flat_map(|array| array.iter()).map(|value| (None, value));
+        let members =
+            data.as_object().into_iter().flat_map(Object::iter).map(|(key, value)| (Some(key.clone()), value));
         elements.chain(members).map(|(key, value)| Self::from_state(key, value.clone())).collect()
     }
 
     /// The context object's `Map.Item`.
     pub(crate) fn context(&self, index: u64) -> Value {
         let source = self.source.clone().unwrap_or_else(|| "STATE_DATA".into());
-        let members =
-            [("Index", index.into()), ("Value", self.value.clone()), ("Source", source.into())];
-        members
-            .into_iter()
-            .chain(self.key.clone().map(|key| ("Key", key.into())))
-            .collect::<Object>()
-            .into()
+        let members = [("Index", index.into()), ("Value", self.value.clone()), ("Source", source.into())];
+        members.into_iter().chain(self.key.clone().map(|key| ("Key", key.into()))).collect::<Object>().into()
     }
 
     /// What a child receives when there is no `ItemSelector`.
@@ -89,12 +80,7 @@ pub struct Tally {
 impl Tally {
     /// All that have been started.
     pub fn started(&self) -> u64 {
-        self.running
-            + self.succeeded
-            + self.failed
-            + self.timed_out
-            + self.aborted
-            + self.pending_redrive
+        self.running + self.succeeded + self.failed + self.timed_out + self.aborted + self.pending_redrive
     }
 
     fn close(&mut self, ending: &Ending, count: u64) {
@@ -109,12 +95,8 @@ impl Tally {
 
     fn reopen(&mut self) {
         let unsuccessful = self.failed + self.timed_out + self.aborted + self.pending_redrive;
-        *self = Self {
-            running: self.running,
-            succeeded: self.succeeded,
-            pending_redrive: unsuccessful,
-            ..Self::default()
-        };
+        *self =
+            Self { running: self.running, succeeded: self.succeeded, pending_redrive: unsuccessful, ..Self::default() };
     }
 }
 
@@ -161,13 +143,7 @@ pub struct MapRun {
 impl MapRun {
     /// A run that has no items yet.
     pub fn new(settings: MapSettings) -> Self {
-        Self {
-            settings,
-            counts: Counts::default(),
-            queue: VecDeque::new(),
-            queued_bytes: 0,
-            skipped: 0,
-        }
+        Self { settings, counts: Counts::default(), queue: VecDeque::new(), queued_bytes: 0, skipped: 0 }
     }
 
     /// Its progress.
@@ -182,8 +158,7 @@ impl MapRun {
 
     /// Whether it has less than a full batch in hand, and the data set has more.
     pub fn wants_items(&self) -> bool {
-        self.counts.total_items.is_none_or(|total| self.next_index() < total)
-            && !self.has_full_batch()
+        self.counts.total_items.is_none_or(|total| self.next_index() < total) && !self.has_full_batch()
     }
 
     /// Adds the next item, after `ItemSelector`.
@@ -200,8 +175,7 @@ impl MapRun {
     /// Whether another child may run now.
     pub fn has_room(&self) -> bool {
         let asked = u64::from(self.settings.max_concurrency);
-        self.counts.executions.running
-            < if asked == 0 { MAX_CONCURRENCY } else { asked.min(MAX_CONCURRENCY) }
+        self.counts.executions.running < if asked == 0 { MAX_CONCURRENCY } else { asked.min(MAX_CONCURRENCY) }
     }
 
     /// The input of the next child, which counts as running from now on.
@@ -240,12 +214,9 @@ impl MapRun {
     /// Whether the run is over, and how.
     pub fn verdict(&self) -> Verdict {
         let Counts { items, total_items, .. } = self.counts;
-        if let Some(failure) =
-            self.settings.judge(items.failed + items.timed_out + items.aborted, total_items)
-        {
+        if let Some(failure) = self.settings.judge(items.failed + items.timed_out + items.aborted, total_items) {
             Verdict::Failed(failure)
-        } else if total_items == Some(items.started()) && items.running + items.pending_redrive == 0
-        {
+        } else if total_items == Some(items.started()) && items.running + items.pending_redrive == 0 {
             Verdict::Succeeded
         } else {
             Verdict::Open
@@ -266,13 +237,8 @@ impl MapRun {
         let Some(most_bytes) = self.settings.batch_bytes else {
             return Some(Batch { input: first, items: 1 });
         };
-        let envelope: Object = self
-            .settings
-            .batch_input
-            .clone()
-            .map(|input| ("BatchInput", input))
-            .into_iter()
-            .collect();
+        let envelope: Object =
+            self.settings.batch_input.clone().map(|input| ("BatchInput", input)).into_iter().collect();
         let mut size = Value::from(envelope.with("Items", vec![first.clone()])).json_len() as u64;
         let mut items = vec![first];
         while self.settings.batch_items.is_none_or(|most| (items.len() as u64) < most) {
@@ -293,15 +259,11 @@ impl MapSettings {
     #[expect(clippy::cast_precision_loss, reason = "item counts are far below 2^53")]
     pub fn judge(&self, failed: u64, total: Option<u64>) -> Option<Failure> {
         let over_percentage = |percentage: f64| {
-            total.map_or(percentage == 0.0, |total| {
-                failed as f64 * 100.0 > percentage * total as f64
-            })
+            total.map_or(percentage == 0.0, |total| failed as f64 * 100.0 > percentage * total as f64)
         };
         let exceeded = match (self.tolerated_count, self.tolerated_percentage) {
             (None, None) => true,
-            (count, percentage) => {
-                count.is_some_and(|count| failed > count) || percentage.is_some_and(over_percentage)
-            }
+            (count, percentage) => count.is_some_and(|count| failed > count) || percentage.is_some_and(over_percentage),
         };
         (failed > 0 && exceeded).then(|| {
             Failure::new(

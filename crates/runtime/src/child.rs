@@ -26,9 +26,7 @@ pub(crate) fn tool(command_line: &str) -> Command {
     command.args(["-c", TETHER, "sh", command_line]);
     // `cargo run` describes our own package in these, and build scripts that see them change run again.
     let names = std::env::vars_os().filter_map(|(name, _)| name.into_string().ok());
-    for name in
-        names.filter(|name| name.starts_with("CARGO_PKG_") || name.starts_with("CARGO_MANIFEST_"))
-    {
+    for name in names.filter(|name| name.starts_with("CARGO_PKG_") || name.starts_with("CARGO_MANIFEST_")) {
         command.env_remove(name);
     }
     command
@@ -39,9 +37,7 @@ pub fn shell(command_line: &str, aws: &AwsEnvironment) -> Command {
     let mut command = tool(command_line);
     if !aws.allow_remote {
         let names = std::env::vars_os().filter_map(|(name, _)| name.into_string().ok());
-        for name in
-            names.filter(|name| name.starts_with("AWS_") && !name.starts_with("AWS_ENDPOINT_URL"))
-        {
+        for name in names.filter(|name| name.starts_with("AWS_") && !name.starts_with("AWS_ENDPOINT_URL")) {
             command.env_remove(name);
         }
         command.envs([
@@ -56,8 +52,7 @@ pub fn shell(command_line: &str, aws: &AwsEnvironment) -> Command {
             command.env("AWS_ENDPOINT_URL", &aws.endpoint);
         }
     }
-    command
-        .envs([("AWS_ENDPOINT_URL_SFN", &aws.endpoint), ("AWS_ENDPOINT_URL_SWF", &aws.endpoint)]);
+    command.envs([("AWS_ENDPOINT_URL_SFN", &aws.endpoint), ("AWS_ENDPOINT_URL_SWF", &aws.endpoint)]);
     command.envs([("AWS_REGION", &aws.region), ("AWS_DEFAULT_REGION", &aws.region)]);
     command
 }

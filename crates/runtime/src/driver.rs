@@ -11,8 +11,7 @@ use std::time::{Duration, Instant, SystemTime};
 use rustc_hash::FxHashMap;
 use stepwell_asl::{Timestamp, Value};
 use stepwell_service::{
-    ApiError, Binder, Output, Progress, Report, RequestId, Service, Settings, Store, StoreError,
-    TaskId,
+    ApiError, Binder, Output, Progress, Report, RequestId, Service, Settings, Store, StoreError, TaskId,
 };
 use tokio::sync::{Notify, oneshot, watch};
 use tokio::task::AbortHandle;
@@ -92,11 +91,7 @@ fn system_time() -> Timestamp {
 
 impl Runtime {
     /// Starts a service on what `store` holds. Must be called within a tokio runtime.
-    pub fn start(
-        mut settings: Settings,
-        store: Box<dyn Store>,
-        mut hooks: Hooks,
-    ) -> Result<Self, StoreError> {
+    pub fn start(mut settings: Settings, store: Box<dyn Store>, mut hooks: Hooks) -> Result<Self, StoreError> {
         settings.observe = hooks.observer.is_some();
         let mut service = Service::open(settings, store, system_time())?;
         if let Some(binder) = hooks.binder.take() {
@@ -184,8 +179,7 @@ impl Runtime {
         let answer = receiver.await;
         hang_up.id = None;
         answer.unwrap_or_else(|_| {
-            let reason =
-                self.0.failure.borrow().as_ref().map(ToString::to_string).unwrap_or_default();
+            let reason = self.0.failure.borrow().as_ref().map(ToString::to_string).unwrap_or_default();
             Err(ApiError::new(ApiError::INTERNAL, format!("The request was not stored: {reason}")))
         })
     }
@@ -214,9 +208,7 @@ impl Runtime {
         let deadline = core.service.deadline();
         if background {
             core.alarm = deadline;
-        } else if core.backlog
-            || deadline.is_some_and(|deadline| core.alarm.is_none_or(|alarm| deadline < alarm))
-        {
+        } else if core.backlog || deadline.is_some_and(|deadline| core.alarm.is_none_or(|alarm| deadline < alarm)) {
             core.alarm = deadline;
             self.0.wake.notify_one();
         }
@@ -235,25 +227,18 @@ impl Runtime {
                     drop(core.requests.remove(&id).map(|sender| sender.send(answer)));
                 }
                 Output::Perform(call) => {
-                    let work = core
-                        .hooks
-                        .performers
-                        .iter()
-                        .find_map(|performer| performer.perform(&call, self));
-                    let work =
-                        work.unwrap_or_else(|| Box::pin(std::future::ready(unserved(&call))));
+                    let work = core.hooks.performers.iter().find_map(|performer| performer.perform(&call, self));
+                    let work = work.unwrap_or_else(|| Box::pin(std::future::ready(unserved(&call))));
                     self.spawn(core, call.id, work, Service::report);
                 }
                 Output::ReadItems(request) => {
                     let id = request.id;
-                    let work =
-                        objects.map_or_else(without_objects, |objects| objects.read_items(request));
+                    let work = objects.map_or_else(without_objects, |objects| objects.read_items(request));
                     self.spawn(core, id, work, Service::items_read);
                 }
                 Output::WriteObject(object) => {
                     let id = object.id;
-                    let work = objects
-                        .map_or_else(without_objects, |objects| objects.write_object(object));
+                    let work = objects.map_or_else(without_objects, |objects| objects.write_object(object));
                     self.spawn(core, id, work, Service::object_written);
                 }
                 Output::Cancel(id) => {
@@ -335,12 +320,7 @@ impl Core {
 
 impl Drop for Shared {
     fn drop(&mut self) {
-        self.core
-            .get_mut()
-            .unwrap_or_else(PoisonError::into_inner)
-            .work
-            .values()
-            .for_each(AbortHandle::abort);
+        self.core.get_mut().unwrap_or_else(PoisonError::into_inner).work.values().for_each(AbortHandle::abort);
         self.wake.notify_one();
     }
 }
@@ -380,11 +360,8 @@ async fn run_in_background(shared: Weak<Shared>, wake: Arc<Notify>) {
         } else if backlog {
             tokio::task::yield_now().await;
         } else {
-            let wait = alarm.map(|alarm| {
-                Duration::from_millis(
-                    alarm.millis().saturating_sub(wall.millis()).max(0).unsigned_abs(),
-                )
-            });
+            let wait = alarm
+                .map(|alarm| Duration::from_millis(alarm.millis().saturating_sub(wall.millis()).max(0).unsigned_abs()));
             let _ = tokio::time::timeout(
                 wait.unwrap_or(LONGEST_SLEEP).min(LONGEST_SLEEP).saturating_sub(took),
                 wake.notified(),

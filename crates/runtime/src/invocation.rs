@@ -44,9 +44,7 @@ impl Invocation {
             (Route::Direct, _) => (task.arn.as_str(), call.input.to_json()),
             (_, None | Some(Value::Null)) => (text("FunctionName")?, "{}".to_owned()),
             // Text that is JSON goes as it is.
-            (_, Some(Value::String(json))) if Value::parse(json).is_ok() => {
-                (text("FunctionName")?, json.to_string())
-            }
+            (_, Some(Value::String(json))) if Value::parse(json).is_ok() => (text("FunctionName")?, json.to_string()),
             (_, Some(payload)) => (text("FunctionName")?, payload.to_json()),
         };
         let option = |name| text(name).filter(|_| route != Route::Direct);
@@ -84,10 +82,7 @@ impl Invocation {
             Route::Sdk => output.into(),
         };
         let version = (!self.asynchronous).then(|| ("ExecutedVersion", "$LATEST".into()));
-        let result: Object = version
-            .into_iter()
-            .chain([("Payload", payload), ("StatusCode", status.into())])
-            .collect();
+        let result: Object = version.into_iter().chain([("Payload", payload), ("StatusCode", status.into())]).collect();
         if self.route == Route::Sdk {
             return Report::Response(result.into());
         }

@@ -53,5 +53,7 @@ pub(crate) fn unserved(call: &TaskCall) -> Report {
 }
 
 pub(crate) fn no_object_store() -> Report {
-    Report::SetUpError("it needs S3. Mock the state, or name a folder with --s3-folder or an endpoint with AWS_ENDPOINT_URL_S3".into())
+    Report::SetUpError(
+        "it needs S3. Mock the state, or name a folder with --s3-folder or an endpoint with AWS_ENDPOINT_URL_S3".into(),
+    )
 }

@@ -31,10 +31,7 @@ struct State {
 }
 
 impl Host {
-    pub(crate) fn open(
-        service: &mut Service,
-        performers: Vec<Arc<dyn Performer>>,
-    ) -> Result<Self, StoreError> {
+    pub(crate) fn open(service: &mut Service, performers: Vec<Arc<dyn Performer>>) -> Result<Self, StoreError> {
         let persistent = service.store().is_durable();
         let settings = service.settings();
         let config = Config {
@@ -46,10 +43,7 @@ impl Host {
             persistent,
         };
         let records = service.store().scan(PREFIX).into_iter();
-        let swf = Swf::restore(
-            config,
-            records.map(|(key, value)| (key[PREFIX.len()..].to_owned(), value)),
-        );
+        let swf = Swf::restore(config, records.map(|(key, value)| (key[PREFIX.len()..].to_owned(), value)));
         Ok(Self(Mutex::new(State {
             swf: swf.map_err(|error| StoreError(error.to_string()))?,
             performers,
@@ -79,10 +73,7 @@ impl Runtime {
         let _hang_up = HangUp(self.swf(), id);
         receiver.await.unwrap_or_else(|_| {
             let reason = self.failure().map(|error| error.to_string()).unwrap_or_default();
-            Err(Fault {
-                code: ApiError::INTERNAL,
-                message: format!("The request was not stored: {reason}"),
-            })
+            Err(Fault { code: ApiError::INTERNAL, message: format!("The request was not stored: {reason}") })
         })
     }
 
@@ -98,9 +89,7 @@ impl Runtime {
         let mut wait = Some(Duration::ZERO);
         state.tasks.spawn(async move {
             loop {
-                let is_due = tokio::time::timeout(wait.unwrap_or(Duration::MAX), alarm.changed())
-                    .await
-                    .is_err();
+                let is_due = tokio::time::timeout(wait.unwrap_or(Duration::MAX), alarm.changed()).await.is_err();
                 match runtime() {
                     Some(runtime) if runtime.failure().is_some() => return,
                     Some(runtime) if is_due => {
@@ -110,8 +99,7 @@ impl Runtime {
                     None => return,
                 }
                 let (wall, deadline) = *alarm.borrow_and_update();
-                let millis =
-                    deadline.map(|deadline| deadline.millis().saturating_sub(wall.millis()));
+                let millis = deadline.map(|deadline| deadline.millis().saturating_sub(wall.millis()));
                 wait = millis.map(|millis| Duration::from_millis(millis.max(0).unsigned_abs()));
             }
         });
@@ -146,8 +134,7 @@ impl Runtime {
 
     /// As on Lambda, a function runs to its end even if its task times out first.
     fn invoke_for_swf(&self, state: &mut State, call: stepwell_swf::Invocation) {
-        let invocation =
-            Invocation::direct(&call.function, call.input.unwrap_or_else(|| "{}".to_owned()));
+        let invocation = Invocation::direct(&call.function, call.input.unwrap_or_else(|| "{}".to_owned()));
         let work = state.performers.iter().find_map(|performer| performer.invoke(&invocation));
         let runtime = self.downgrade();
         while state.tasks.try_join_next().is_some() {}

@@ -10,12 +10,7 @@ use http::uri::Authority;
 use http::{Method, Request};
 
 pub(crate) fn check<B>(request: &Request<B>) -> Result<(), &'static str> {
-    let header = |name| {
-        request
-            .headers()
-            .get(name)
-            .map(|value: &http::HeaderValue| value.to_str().unwrap_or_default())
-    };
+    let header = |name| request.headers().get(name).map(|value: &http::HeaderValue| value.to_str().unwrap_or_default());
     let (host, origin) = (header(HOST).unwrap_or_default(), header(ORIGIN));
     if origin.is_none() && request.method() == Method::POST {
         return Ok(());
@@ -34,9 +29,7 @@ pub(crate) fn check<B>(request: &Request<B>) -> Result<(), &'static str> {
 fn cannot_be_rebound(host: &str) -> bool {
     host.parse::<Authority>().is_ok_and(|authority| {
         let name = authority.host().to_ascii_lowercase();
-        name == "localhost"
-            || name.ends_with(".localhost")
-            || name.trim_matches(['[', ']']).parse::<IpAddr>().is_ok()
+        name == "localhost" || name.ends_with(".localhost") || name.trim_matches(['[', ']']).parse::<IpAddr>().is_ok()
     })
 }
 
@@ -46,14 +39,8 @@ mod tests {
 
     fn allowed(method: &str, host: &str, origin: Option<&str>) -> bool {
         let request = Request::builder().method(method).header(HOST, host);
-        check(
-            &origin
-                .into_iter()
-                .fold(request, |request, origin| request.header(ORIGIN, origin))
-                .body(())
-                .unwrap(),
-        )
-        .is_ok()
+        check(&origin.into_iter().fold(request, |request, origin| request.header(ORIGIN, origin)).body(()).unwrap())
+            .is_ok()
     }
 
     #[test]

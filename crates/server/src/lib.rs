@@ -34,9 +34,7 @@ pub async fn serve(listener: TcpListener, runtime: Runtime) -> Infallible {
         let _ = stream.set_nodelay(true);
         let runtime = runtime.clone();
         tokio::spawn(async move {
-            let respond = service_fn(|request| async {
-                Ok::<_, Infallible>(respond(&runtime, request).await)
-            });
+            let respond = service_fn(|request| async { Ok::<_, Infallible>(respond(&runtime, request).await) });
             // A client that goes away is no fault of the server's.
             let _ = http1::Builder::new().serve_connection(TokioIo::new(stream), respond).await;
         });
@@ -45,10 +43,7 @@ pub async fn serve(listener: TcpListener, runtime: Runtime) -> Infallible {
 
 async fn respond(runtime: &Runtime, request: Request<Incoming>) -> Response {
     if let Err(reason) = guard::check(&request) {
-        return wire::refusal(
-            StatusCode::FORBIDDEN,
-            &ApiError::new("AccessDeniedException", reason),
-        );
+        return wire::refusal(StatusCode::FORBIDDEN, &ApiError::new("AccessDeniedException", reason));
     }
     let path = request.uri().path();
     if matches!(*request.method(), Method::GET | Method::HEAD)
@@ -62,9 +57,6 @@ async fn respond(runtime: &Runtime, request: Request<Incoming>) -> Response {
     if request.method() == Method::POST {
         return wire::call(runtime, request).await;
     }
-    let error = ApiError::new(
-        "UnknownOperationException",
-        "Requests are POSTed, with an X-Amz-Target header",
-    );
+    let error = ApiError::new("UnknownOperationException", "Requests are POSTed, with an X-Amz-Target header");
     wire::refusal(StatusCode::NOT_FOUND, &error)
 }

@@ -22,11 +22,7 @@ pub(crate) async fn call(runtime: &Runtime, request: Request<Incoming>) -> Respo
         Ok(body) => body,
         Err((status, error)) => return refusal(status, &error),
     };
-    let target = head
-        .headers
-        .get("x-amz-target")
-        .and_then(|target| target.to_str().ok())
-        .unwrap_or_default();
+    let target = head.headers.get("x-amz-target").and_then(|target| target.to_str().ok()).unwrap_or_default();
     let answer = match target.split_once('.') {
         Some(("AWSStepFunctions", operation)) => match parse(&body) {
             Ok(body) => runtime.call(operation, region(&head.headers), &body).await,
@@ -38,10 +34,7 @@ pub(crate) async fn call(runtime: &Runtime, request: Request<Incoming>) -> Respo
                 Err(fault) => json(status_of(fault.code), fault.to_json()),
             };
         }
-        _ => Err(ApiError::new(
-            "UnknownOperationException",
-            format!("This server has no X-Amz-Target '{target}'"),
-        )),
+        _ => Err(ApiError::new("UnknownOperationException", format!("This server has no X-Amz-Target '{target}'"))),
     };
     reply(answer.map(|response| response.to_json()))
 }
@@ -54,11 +47,7 @@ pub(crate) fn reply(answer: Result<String, ApiError>) -> Response {
 }
 
 fn status_of(code: &str) -> StatusCode {
-    if code == ApiError::INTERNAL {
-        StatusCode::INTERNAL_SERVER_ERROR
-    } else {
-        StatusCode::BAD_REQUEST
-    }
+    if code == ApiError::INTERNAL { StatusCode::INTERNAL_SERVER_ERROR } else { StatusCode::BAD_REQUEST }
 }
 
 fn malformed(problem: impl Into<String>) -> ApiError {
@@ -69,10 +58,7 @@ pub(crate) async fn read(body: Incoming) -> Result<Bytes, (StatusCode, ApiError)
     let bytes = Limited::new(body, MAX_REQUEST_BYTES).collect().await.map_err(|error| {
         if error.is::<LengthLimitError>() {
             let message = format!("The request is larger than {MAX_REQUEST_BYTES} bytes");
-            (
-                StatusCode::PAYLOAD_TOO_LARGE,
-                ApiError::new("RequestEntityTooLargeException", message),
-            )
+            (StatusCode::PAYLOAD_TOO_LARGE, ApiError::new("RequestEntityTooLargeException", message))
         } else {
             (StatusCode::BAD_REQUEST, malformed(format!("The request could not be read: {error}")))
         }
@@ -83,8 +69,7 @@ pub(crate) async fn read(body: Incoming) -> Result<Bytes, (StatusCode, ApiError)
 pub(crate) fn parse(body: &[u8]) -> Result<Value, ApiError> {
     match std::str::from_utf8(body) {
         Ok("") => Ok(Object::default().into()),
-        Ok(text) => Value::parse(text)
-            .map_err(|error| malformed(format!("The request is not JSON: {error}"))),
+        Ok(text) => Value::parse(text).map_err(|error| malformed(format!("The request is not JSON: {error}"))),
         Err(_) => Err(malformed("The request is not UTF-8")),
     }
 }
@@ -93,8 +78,7 @@ pub(crate) fn parse(body: &[u8]) -> Result<Value, ApiError> {
 fn region(headers: &HeaderMap) -> Option<&str> {
     let (_, credential) = headers.get(AUTHORIZATION)?.to_str().ok()?.split_once("Credential=")?;
     let is_name = |region: &&str| {
-        (1..=64).contains(&region.len())
-            && region.bytes().all(|b| b.is_ascii_alphanumeric() || b == b'-')
+        (1..=64).contains(&region.len()) && region.bytes().all(|b| b.is_ascii_alphanumeric() || b == b'-')
     };
     credential.split("/aws4_request").next()?.rsplit('/').nth(1).filter(is_name)
 }
@@ -107,13 +91,9 @@ fn json(status: StatusCode, body: String) -> Response {
     static REQUESTS: AtomicU64 = AtomicU64::new(0);
     let mut response = Response::new(Full::new(Bytes::from(body)));
     *response.status_mut() = status;
-    let request_id =
-        format!("00000000-0000-4000-8000-{:012x}", REQUESTS.fetch_add(1, Ordering::Relaxed));
+    let request_id = format!("00000000-0000-4000-8000-{:012x}", REQUESTS.fetch_add(1, Ordering::Relaxed));
     let headers = response.headers_mut();
     headers.insert(CONTENT_TYPE, HeaderValue::from_static("application/x-amz-json-1.0"));
-    headers.extend(
-        HeaderValue::try_from(request_id)
-            .map(|id| (http::HeaderName::from_static("x-amzn-requestid"), id)),
-    );
+    headers.extend(HeaderValue::try_from(request_id).map(|id| (http::HeaderName::from_static("x-amzn-requestid"), id)));
     response
 }

@@ -14,21 +14,15 @@ pub(crate) fn check_name(name: &str) -> Answer<()> {
 
 /// What follows the resource type in the ARN of a resource of one of these `kinds`.
 pub(crate) fn resource<'a>(arn: &'a str, kinds: &[&str]) -> Answer<&'a str> {
-    let invalid = |problem: &str, part: &str| {
-        Err(ApiError::about("InvalidArn", format!("{problem}: {part}")))
-    };
+    let invalid = |problem: &str, part: &str| Err(ApiError::about("InvalidArn", format!("{problem}: {part}")));
     if !arn.starts_with("arn:") {
         return invalid("Invalid ARN prefix", arn);
     }
     let mut parts = arn.splitn(7, ':').skip(2);
     let (service, kind, rest) = (parts.next(), parts.nth(2), parts.next());
     match (service, kind, rest) {
-        (Some(service), ..) if service != "states" => {
-            invalid("Service not valid in this context", service)
-        }
-        (_, Some(kind), Some(_)) if !kinds.contains(&kind) => {
-            invalid("Resource type not valid in this context", kind)
-        }
+        (Some(service), ..) if service != "states" => invalid("Service not valid in this context", service),
+        (_, Some(kind), Some(_)) if !kinds.contains(&kind) => invalid("Resource type not valid in this context", kind),
         (_, _, Some(rest)) if !rest.is_empty() => Ok(rest),
         _ => invalid("Invalid ARN format", arn),
     }

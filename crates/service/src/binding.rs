@@ -3,9 +3,7 @@
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
-use stepwell_asl::{
-    ItemSource, Object, Program, State, StateId, StateKind, Task, Text, Value, object,
-};
+use stepwell_asl::{ItemSource, Object, Program, State, StateId, StateKind, Task, Text, Value, object};
 use stepwell_engine::{AttemptId, Identity, Item, Outcome};
 
 /// One attempt of one execution.
@@ -134,12 +132,7 @@ pub fn with_sdk_metadata<'a>(
     request_id: &str,
 ) -> Value {
     let single: Object = headers.into_iter().map(|(name, value)| (name, value.into())).collect();
-    let all: Object =
-        single.iter().map(|(name, value)| (name, vec![value.clone()].into())).collect();
-    let http =
-        object! { "AllHttpHeaders" => all, "HttpHeaders" => single, "HttpStatusCode" => status };
-    result
-        .with("SdkHttpMetadata", http)
-        .with("SdkResponseMetadata", object! { "RequestId" => request_id })
-        .into()
+    let all: Object = single.iter().map(|(name, value)| (name, vec![value.clone()].into())).collect();
+    let http = object! { "AllHttpHeaders" => all, "HttpHeaders" => single, "HttpStatusCode" => status };
+    result.with("SdkHttpMetadata", http).with("SdkResponseMetadata", object! { "RequestId" => request_id }).into()
 }

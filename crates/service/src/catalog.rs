@@ -4,10 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
-use stepwell_asl::{
-    CompileOptions, Compiled, Diagnostic, Program, Severity, Text, Timestamp, Value, compile,
-    object,
-};
+use stepwell_asl::{CompileOptions, Compiled, Diagnostic, Program, Severity, Text, Timestamp, Value, compile, object};
 
 use crate::arn::{self, Qualifier};
 use crate::error::{Answer, ApiError};
@@ -128,8 +125,7 @@ impl Configuration {
 impl<P> Revision<P> {
     pub(crate) fn with_program<Q>(&self, program: Q) -> Revision<Q> {
         let Self { key, machine_arn, id, time, configuration, .. } = self;
-        let (machine_arn, id, configuration) =
-            (machine_arn.clone(), id.clone(), configuration.clone());
+        let (machine_arn, id, configuration) = (machine_arn.clone(), id.clone(), configuration.clone());
         Revision { key: *key, machine_arn, id, time: *time, configuration, program }
     }
 
@@ -162,10 +158,7 @@ pub(crate) fn accept(compiled: Compiled) -> Answer<Arc<Program>> {
     program.map(Arc::new).ok_or_else(|| {
         let errors = diagnostics.iter().filter(|diagnostic| diagnostic.severity == Severity::Error);
         let described: Vec<String> = errors.map(Diagnostic::to_string).collect();
-        ApiError::new(
-            "InvalidDefinition",
-            format!("Invalid State Machine Definition: '{}'", described.join(", ")),
-        )
+        ApiError::new("InvalidDefinition", format!("Invalid State Machine Definition: '{}'", described.join(", ")))
     })
 }
 
@@ -176,8 +169,7 @@ impl Service {
         self.wall = wall;
         arn::check_name(&name)?;
         let arn = self.arn(&self.settings.region, "stateMachine", &name);
-        let mut configuration =
-            Configuration::new(program.definition.clone(), express, self.default_role());
+        let mut configuration = Configuration::new(program.definition.clone(), express, self.default_role());
         configuration.logging = logging.unwrap_or(configuration.logging);
         if self.machines.contains_key(&arn) {
             self.revise(&arn, configuration, program)?;
@@ -238,8 +230,7 @@ impl Service {
             return Ok(current.id.clone());
         }
         let id = Text::from(self.random.uuid());
-        let key =
-            self.add_revision(&current.machine_arn, Some(id.clone()), configuration, program).key;
+        let key = self.add_revision(&current.machine_arn, Some(id.clone()), configuration, program).key;
         self.machine_mut(arn)?.revision = key;
         Ok(Some(id))
     }
@@ -252,14 +243,8 @@ impl Service {
         program: Arc<Program>,
     ) -> Arc<Revision> {
         let key = self.next_key();
-        let revision = Arc::new(Revision {
-            key,
-            machine_arn: arn.clone(),
-            id,
-            time: self.wall,
-            configuration,
-            program,
-        });
+        let revision =
+            Arc::new(Revision { key, machine_arn: arn.clone(), id, time: self.wall, configuration, program });
         self.save_revision(&revision);
         self.revisions.insert(key, Arc::clone(&revision));
         revision
@@ -285,19 +270,12 @@ impl Service {
     /// A machine that is not being deleted.
     pub(crate) fn live_machine(&self, arn: &str) -> Answer<&Machine> {
         let machine = self.machine(arn)?;
-        if machine.deleting {
-            Err(ApiError::about("StateMachineDeleting", arn))
-        } else {
-            Ok(machine)
-        }
+        if machine.deleting { Err(ApiError::about("StateMachineDeleting", arn)) } else { Ok(machine) }
     }
 
     /// A machine to change; it is saved at the next commit.
     pub(crate) fn machine_mut(&mut self, arn: &str) -> Answer<&mut Machine> {
-        let machine = self
-            .machines
-            .get_mut(arn)
-            .ok_or_else(|| ApiError::about("StateMachineDoesNotExist", arn))?;
+        let machine = self.machines.get_mut(arn).ok_or_else(|| ApiError::about("StateMachineDoesNotExist", arn))?;
         self.unsaved.resources.insert(machine.arn.clone());
         Ok(machine)
     }
@@ -306,9 +284,7 @@ impl Service {
     pub(crate) fn unqualified(arn: &str) -> Answer<&str> {
         match arn::machine(arn)? {
             (arn, Qualifier::None) => Ok(arn),
-            _ => Err(ApiError::validation(format!(
-                "The state machine ARN must not be qualified: '{arn}'"
-            ))),
+            _ => Err(ApiError::validation(format!("The state machine ARN must not be qualified: '{arn}'"))),
         }
     }
 

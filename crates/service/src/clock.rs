@@ -122,14 +122,7 @@ impl Timelines {
     }
 
     /// Records that an execution's standing has changed.
-    pub(crate) fn update(
-        &mut self,
-        tree: u64,
-        execution: u64,
-        old: Standing,
-        new: Standing,
-        wall: Timestamp,
-    ) {
+    pub(crate) fn update(&mut self, tree: u64, execution: u64, old: Standing, new: Standing, wall: Timestamp) {
         let key = self.key(tree);
         let Some(timeline) = self.by_tree.get_mut(&key).filter(|_| old != new) else { return };
         if old.deadline != new.deadline {
@@ -138,9 +131,7 @@ impl Timelines {
         }
         timeline.busy = timeline.busy + usize::from(new.busy) - usize::from(old.busy);
         timeline.outside = timeline.outside + usize::from(new.outside) - usize::from(old.outside);
-        if self.clock == Clock::Virtual
-            && timeline.ticking_since.is_some() != (timeline.outside > 0)
-        {
+        if self.clock == Clock::Virtual && timeline.ticking_since.is_some() != (timeline.outside > 0) {
             timeline.base = timeline.now(wall);
             timeline.ticking_since = (timeline.outside > 0).then_some(wall);
         }
@@ -151,9 +142,8 @@ impl Timelines {
         let Some(timeline) = self.by_tree.get_mut(&key) else { return };
         let next = timeline.deadlines.first().map(|(at, _)| *at);
         let idle = timeline.busy == 0;
-        let may_jump = idle
-            && (timeline.horizon > timeline.now(wall)
-                || (self.clock == Clock::Virtual && timeline.outside == 0));
+        let may_jump =
+            idle && (timeline.horizon > timeline.now(wall) || (self.clock == Clock::Virtual && timeline.outside == 0));
         let alarm = next.and_then(|next| match timeline.ticking_since {
             _ if may_jump && self.clock != Clock::Real => Some(EPOCH),
             Some(since) => Some(shift(since, timeline.base, next)),
@@ -182,11 +172,8 @@ impl Timelines {
             timeline.base = if free { next } else { next.min(timeline.horizon).max(now) };
             timeline.ticking_since = timeline.ticking_since.and(Some(wall));
         }
-        let due = timeline
-            .deadlines
-            .range(..=(timeline.now(wall), u64::MAX))
-            .map(|(_, execution)| *execution)
-            .collect();
+        let due =
+            timeline.deadlines.range(..=(timeline.now(wall), u64::MAX)).map(|(_, execution)| *execution).collect();
         self.set_alarm(key, wall);
         Some(due)
     }

@@ -38,17 +38,13 @@ impl ApiError {
 
     /// The usual form: the code in words, then the detail in quotes.
     pub(crate) fn about(code: &'static str, detail: impl std::fmt::Display) -> Self {
-        let spaced = code.chars().flat_map(|letter| {
-            letter.is_ascii_uppercase().then_some(' ').into_iter().chain([letter])
-        });
+        let spaced =
+            code.chars().flat_map(|letter| letter.is_ascii_uppercase().then_some(' ').into_iter().chain([letter]));
         Self::new(code, format!("{}: '{detail}'", spaced.skip(1).collect::<String>()))
     }
 
     pub(crate) fn unsupported_type() -> Self {
-        Self::new(
-            "StateMachineTypeNotSupported",
-            "This operation is not supported by this type of state machine",
-        )
+        Self::new("StateMachineTypeNotSupported", "This operation is not supported by this type of state machine")
     }
 
     pub(crate) fn no_such_resource() -> Self {

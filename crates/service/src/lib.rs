@@ -24,10 +24,7 @@ mod run;
 mod service;
 mod store;
 
-pub use binding::{
-    Binder, Binding, ItemChunk, ItemRequest, ObjectWrite, Report, TaskCall, TaskId,
-    with_sdk_metadata,
-};
+pub use binding::{Binder, Binding, ItemChunk, ItemRequest, ObjectWrite, Report, TaskCall, TaskId, with_sdk_metadata};
 pub use catalog::Deployment;
 pub use clock::Clock;
 pub use error::ApiError;
@@ -37,12 +34,6 @@ pub use persistence::execution_of_record;
 pub use service::{Output, Progress, RequestId, Service, Settings};
 pub use store::{MemoryStore, Order, Status, Store, StoreError, Summary, decode, encode};
 
-fn without_nulls(
-    members: impl IntoIterator<Item = (&'static str, stepwell_asl::Value)>,
-) -> stepwell_asl::Value {
-    members
-        .into_iter()
-        .filter(|(_, value)| !value.is_null())
-        .collect::<stepwell_asl::Object>()
-        .into()
+fn without_nulls(members: impl IntoIterator<Item = (&'static str, stepwell_asl::Value)>) -> stepwell_asl::Value {
+    members.into_iter().filter(|(_, value)| !value.is_null()).collect::<stepwell_asl::Object>().into()
 }

@@ -11,17 +11,14 @@ pub(crate) fn records<'a>(
     summary: &'a Summary,
     events: &'a [Event],
 ) -> impl Iterator<Item = Value> + use<'a> {
-    let include_data =
-        logging.get("includeExecutionData").and_then(Value::as_bool).unwrap_or(false);
+    let include_data = logging.get("includeExecutionData").and_then(Value::as_bool).unwrap_or(false);
     let wanted: Option<fn(EventType) -> bool> = match logging.get("level").and_then(Value::as_str) {
         Some("ALL") => Some(|_| true),
         Some("ERROR") => Some(is_error),
         Some("FATAL") => Some(|kind| kind.ends_execution() && is_error(kind)),
         _ => None,
     };
-    let logged = wanted
-        .into_iter()
-        .flat_map(move |wanted| events.iter().filter(move |event| wanted(event.kind)));
+    let logged = wanted.into_iter().flat_map(move |wanted| events.iter().filter(move |event| wanted(event.kind)));
     logged.map(move |event| {
         let details = event.wire_details(include_data).unwrap_or_default();
         let details: Object = if include_data { details } else { details.without("parameters") };

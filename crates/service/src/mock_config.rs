@@ -54,13 +54,10 @@ impl MockConfig {
                 let place = format!("{place}.{case}");
                 let bind = |(state, name): (&Text, &Value)| {
                     let response = name.as_str().and_then(|name| responses.get(name));
-                    let unknown = || {
-                        fault(&format!("{place}.{state}"), format!("MockedResponses has no {name}"))
-                    };
+                    let unknown = || fault(&format!("{place}.{state}"), format!("MockedResponses has no {name}"));
                     Ok((state.clone(), Arc::clone(response.ok_or_else(unknown)?)))
                 };
-                let bound =
-                    members(Some(states), &place)?.iter().map(bind).collect::<Result<_, _>>()?;
+                let bound = members(Some(states), &place)?.iter().map(bind).collect::<Result<_, _>>()?;
                 cases.insert(case.clone(), Arc::new(bound));
             }
         }
@@ -85,21 +82,19 @@ impl MockConfig {
     }
 
     /// What a test case gives for one invocation of a state, if it says.
-    pub fn outcome(
-        &self,
-        machine: &str,
-        case: &str,
-        state: &str,
-        invocation: u32,
-    ) -> Option<&Outcome> {
+    pub fn outcome(&self, machine: &str, case: &str, state: &str, invocation: u32) -> Option<&Outcome> {
         self.test_case(machine, case).ok()?.get(state)?.outcome(invocation).ok()
     }
 
     pub(crate) fn test_case(&self, machine: &str, case: &str) -> Result<&TestCase, String> {
-        self.machines.get(machine).and_then(|cases| cases.get(case)).ok_or_else(|| match &self.test_cases(machine)[..] {
-            [] => format!("There is no test case '{case}': no mock file has test cases for the machine '{machine}'."),
-            known => format!("The machine '{machine}' has no test case '{case}'. It has: {}.", known.join(", ")),
-        })
+        self.machines.get(machine).and_then(|cases| cases.get(case)).ok_or_else(
+            || match &self.test_cases(machine)[..] {
+                [] => {
+                    format!("There is no test case '{case}': no mock file has test cases for the machine '{machine}'.")
+                }
+                known => format!("The machine '{machine}' has no test case '{case}'. It has: {}.", known.join(", ")),
+            },
+        )
     }
 }
 
@@ -109,35 +104,26 @@ impl MockedResponse {
         for (key, entry) in members(Some(json), &format!("MockedResponses.{name}"))?.iter() {
             let place = format!("MockedResponses.{name}.{key}");
             let (first, last) = key.split_once('-').unwrap_or((key, key));
-            let range =
-                first.trim().parse().and_then(|first| Ok(first..=last.trim().parse()?)).ok();
+            let range = first.trim().parse().and_then(|first| Ok(first..=last.trim().parse()?)).ok();
             let Some(range) = range.filter(|range| !range.is_empty()) else {
                 return Err(fault(
                     &place,
                     "the key must be an invocation number such as \"0\" or a range such as \"1-2\"",
                 ));
             };
-            if outcomes
-                .iter()
-                .any(|(other, _)| other.start() <= range.end() && range.start() <= other.end())
-            {
+            if outcomes.iter().any(|(other, _)| other.start() <= range.end() && range.start() <= other.end()) {
                 return Err(fault(&place, "another key covers the same invocation"));
             }
             let outcome = match (entry.get("Return"), entry.get("Throw")) {
                 (Some(result), None) => Outcome::Succeeded(result.clone()),
                 (None, Some(thrown)) => {
                     let thrown = members(Some(thrown), &format!("{place}.Throw"))?;
-                    let text = |value: &Value| {
-                        value.as_str().map_or_else(|| value.to_json().into(), Text::from)
-                    };
+                    let text = |value: &Value| value.as_str().map_or_else(|| value.to_json().into(), Text::from);
                     let field = |name| thrown.get(name).filter(|value| !value.is_null()).map(text);
                     Outcome::Failed(Failure { error: field("Error"), cause: field("Cause") })
                 }
                 _ => {
-                    return Err(fault(
-                        &place,
-                        "expected an object with either \"Return\" or \"Throw\"",
-                    ));
+                    return Err(fault(&place, "expected an object with either \"Return\" or \"Throw\""));
                 }
             };
             outcomes.push((range, outcome));

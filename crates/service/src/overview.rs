@@ -55,12 +55,7 @@ impl Service {
         limit: usize,
     ) -> Vec<Arc<Summary>> {
         let Some(machine) = self.machines.get(machine_arn) else { return Vec::new() };
-        self.store.executions(
-            machine.key,
-            status.and_then(Status::named),
-            Order::Before(before),
-            limit,
-        )
+        self.store.executions(machine.key, status.and_then(Status::named), Order::Before(before), limit)
     }
 
     /// The events of any execution that follow the one with id `after`.
@@ -77,18 +72,12 @@ impl Service {
     /// The ARN and the current definition of every machine, in all regions.
     pub fn programs(&self) -> Vec<(Text, Arc<Program>)> {
         let program = |key| self.revisions.get(key).map(|revision| Arc::clone(&revision.program));
-        self.machines
-            .values()
-            .filter_map(|machine| Some((machine.arn.clone(), program(&machine.revision)?)))
-            .collect()
+        self.machines.values().filter_map(|machine| Some((machine.arn.clone(), program(&machine.revision)?))).collect()
     }
 
     /// Whether there is a machine of this ARN, and it is Express.
     pub fn is_express(&self, machine_arn: &str) -> bool {
-        let revision = self
-            .machines
-            .get(machine_arn)
-            .and_then(|machine| self.revisions.get(&machine.revision));
+        let revision = self.machines.get(machine_arn).and_then(|machine| self.revisions.get(&machine.revision));
         revision.is_some_and(|revision| revision.configuration.express)
     }
 
@@ -109,21 +98,13 @@ impl Service {
             None => self.runs.values().collect(),
         };
         runs.sort_unstable_by_key(|run| run.key());
-        let links =
-            runs.into_iter().flat_map(|run| run.ties.links.iter().map(move |link| (run, link)));
+        let links = runs.into_iter().flat_map(|run| run.ties.links.iter().map(move |link| (run, link)));
         let open = links.filter(|(_, (_, link))| matches!(link, Link::Queued(_) | Link::Token));
         open.filter_map(|(run, (attempt, link))| {
             let call = run.engine.call(*attempt)?;
             let Work::Task { input, token } = call.work else { return None };
-            let (execution, state) =
-                (run.summary.identity.arn.clone(), run.revision.program[call.state].name.clone());
-            Some(OpenTask {
-                execution,
-                state,
-                input,
-                token: token?,
-                queued: matches!(link, Link::Queued(_)),
-            })
+            let (execution, state) = (run.summary.identity.arn.clone(), run.revision.program[call.state].name.clone());
+            Some(OpenTask { execution, state, input, token: token?, queued: matches!(link, Link::Queued(_)) })
         })
         .collect()
     }
@@ -131,16 +112,11 @@ impl Service {
     /// Answers this request, with the execution's description, once it has closed.
     pub fn await_close(&mut self, id: RequestId, arn: &str) {
         let (caller, summary) = (Caller::Driver(id), self.store.find_execution(arn));
-        if let Some(run) =
-            summary.as_ref().and_then(|summary| self.runs.get_mut(&summary.identity.key))
-        {
+        if let Some(run) = summary.as_ref().and_then(|summary| self.runs.get_mut(&summary.identity.key)) {
             run.waiters.push(Waiter::Description(caller));
         } else {
             let described = summary.map(|summary| self.describe(&summary, true));
-            self.reply(
-                caller,
-                described.ok_or_else(|| ApiError::about("ExecutionDoesNotExist", arn)),
-            );
+            self.reply(caller, described.ok_or_else(|| ApiError::about("ExecutionDoesNotExist", arn)));
         }
     }
 
@@ -159,8 +135,7 @@ impl Service {
 
     /// The time on an execution's clock, or at which it closed.
     pub fn time_of(&self, summary: &Summary, wall: Timestamp) -> Timestamp {
-        let open =
-            self.runs.get(&summary.identity.key).map(|run| self.timelines.now(run.ties.tree, wall));
+        let open = self.runs.get(&summary.identity.key).map(|run| self.timelines.now(run.ties.tree, wall));
         open.or(summary.stop_time).unwrap_or(wall)
     }
 

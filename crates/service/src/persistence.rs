@@ -68,10 +68,7 @@ impl Service {
 
     pub(crate) fn save_revision(&mut self, revision: &Revision) {
         if self.store.is_durable() {
-            self.store.set(
-                &format!("revision/{}", revision.key),
-                Some(encode(&revision.with_program(()))),
-            );
+            self.store.set(&format!("revision/{}", revision.key), Some(encode(&revision.with_program(()))));
         }
     }
 
@@ -118,11 +115,7 @@ impl Service {
     }
 
     fn record<T: DeserializeOwned>(&mut self, key: &str) -> Option<T> {
-        self.store
-            .scan(key)
-            .into_iter()
-            .find(|(found, _)| found == key)
-            .and_then(|(_, bytes)| decode(&bytes).ok())
+        self.store.scan(key).into_iter().find(|(found, _)| found == key).and_then(|(_, bytes)| decode(&bytes).ok())
     }
 
     fn records<T: DeserializeOwned>(&mut self, prefix: &str) -> Result<Vec<T>, StoreError> {
@@ -132,43 +125,25 @@ impl Service {
     pub(crate) fn load(&mut self) -> Result<(), StoreError> {
         self.last_key = self.records("sequence")?.pop().unwrap_or(0);
         // A fixed seed must not repeat the names that it gave before a restart.
-        self.random =
-            stepwell_asl::Random::from_seed(self.settings.seed ^ self.last_key.rotate_left(32));
+        self.random = stepwell_asl::Random::from_seed(self.settings.seed ^ self.last_key.rotate_left(32));
         for stored in self.records::<Revision<()>>("revision/")? {
-            let options = CompileOptions {
-                express: stored.configuration.express,
-                ..CompileOptions::default()
-            };
-            let program =
-                accept(compile(&stored.configuration.definition, &options)).map_err(|error| {
-                    damaged(format!("{} no longer compiles: {error}", stored.machine_arn))
-                })?;
+            let options = CompileOptions { express: stored.configuration.express, ..CompileOptions::default() };
+            let program = accept(compile(&stored.configuration.definition, &options))
+                .map_err(|error| damaged(format!("{} no longer compiles: {error}", stored.machine_arn)))?;
             self.revisions.insert(stored.key, Arc::new(stored.with_program(program)));
         }
-        self.machines =
-            self.records::<Machine>("machine/")?.into_iter().map(|m| (m.arn.clone(), m)).collect();
-        self.activities = self
-            .records::<Activity>("activity/")?
-            .into_iter()
-            .map(|a| (a.arn.clone(), a))
-            .collect();
+        self.machines = self.records::<Machine>("machine/")?.into_iter().map(|m| (m.arn.clone(), m)).collect();
+        self.activities = self.records::<Activity>("activity/")?.into_iter().map(|a| (a.arn.clone(), a)).collect();
         let mut open: Vec<u64> = self.records("open/")?;
         open.sort_unstable();
         for key in open {
-            let summary = self
-                .store
-                .execution(key)
-                .ok_or_else(|| damaged(format!("execution {key} is missing")))?;
+            let summary = self.store.execution(key).ok_or_else(|| damaged(format!("execution {key} is missing")))?;
             let mut run = self.load_run(summary)?;
             run.marked_open = true;
             let in_use: Vec<u64> = run.ties.map_runs().collect();
             let map_runs = if in_use.is_empty() { Vec::new() } else { self.saved_map_runs(key) };
-            self.map_runs.extend(
-                map_runs
-                    .into_iter()
-                    .filter(|m| in_use.contains(&m.key))
-                    .map(|m| (m.key, Box::new(m))),
-            );
+            self.map_runs
+                .extend(map_runs.into_iter().filter(|m| in_use.contains(&m.key)).map(|m| (m.key, Box::new(m))));
             self.resume_links(&run);
             self.admit(run);
         }
@@ -176,18 +151,12 @@ impl Service {
     }
 
     pub(crate) fn load_run(&mut self, summary: Arc<Summary>) -> Result<Box<Run>, StoreError> {
-        let (key, lost) =
-            (summary.identity.key, || damaged(format!("{} is incomplete", summary.identity.arn)));
+        let (key, lost) = (summary.identity.key, || damaged(format!("{} is incomplete", summary.identity.arn)));
         let revision = self.revision(summary.revision).map_err(|_| lost())?;
         let ties: Ties = self.record(&format!("run/{key}/ties")).ok_or_else(lost)?;
         let parts: Vec<Restored> = self.records(&format!("run/{key}/part/"))?;
         let input = Value::parse(&summary.input).map_err(|_| lost())?;
-        let engine = Execution::restore(
-            Arc::clone(&revision.program),
-            Arc::clone(&summary.identity),
-            input,
-            parts,
-        );
+        let engine = Execution::restore(Arc::clone(&revision.program), Arc::clone(&summary.identity), input, parts);
         let mut run = Run::new(engine.ok_or_else(lost)?, summary, revision, ties);
         run.saved = true;
         Ok(run)
@@ -221,17 +190,12 @@ impl Service {
 
     /// Completes the deletion of a machine that has no open executions left.
     pub(crate) fn purge_if_deleted(&mut self, arn: &str) {
-        if !self
-            .machines
-            .get(arn)
-            .is_some_and(|machine| machine.deleting && machine.open_executions == 0)
-        {
+        if !self.machines.get(arn).is_some_and(|machine| machine.deleting && machine.open_executions == 0) {
             return;
         }
         let Some(machine) = self.machines.remove(arn) else { return };
         self.forget_all_of(machine.key);
-        for (key, _) in self.revisions.extract_if(|_, revision| revision.machine_arn == machine.arn)
-        {
+        for (key, _) in self.revisions.extract_if(|_, revision| revision.machine_arn == machine.arn) {
             self.store.set(&format!("revision/{key}"), None);
         }
         self.unsaved.resources.insert(machine.arn);

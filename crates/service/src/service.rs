@@ -15,10 +15,7 @@ use crate::clock::Timelines;
 use crate::error::Answer;
 use crate::persistence::Unsaved;
 use crate::run::{MapRunRecord, Run};
-use crate::{
-    ApiError, Binder, Clock, ItemRequest, MockConfig, ObjectWrite, Store, StoreError, TaskCall,
-    TaskId,
-};
+use crate::{ApiError, Binder, Clock, ItemRequest, MockConfig, ObjectWrite, Store, StoreError, TaskCall, TaskId};
 
 /// How a [`Service`] behaves.
 #[derive(Debug, Clone)]
@@ -148,11 +145,7 @@ impl fmt::Debug for Service {
 
 impl Service {
     /// A service that carries on from whatever the store holds.
-    pub fn open(
-        settings: Settings,
-        store: Box<dyn Store>,
-        wall: Timestamp,
-    ) -> Result<Self, StoreError> {
+    pub fn open(settings: Settings, store: Box<dyn Store>, wall: Timestamp) -> Result<Self, StoreError> {
         let mut service = Self {
             random: Random::from_seed(settings.seed),
             timelines: Timelines::new(settings.clock),
@@ -200,14 +193,7 @@ impl Service {
     }
 
     /// Takes a request. Its answer comes as an [`Output::Reply`], for most operations at the next commit.
-    pub fn call(
-        &mut self,
-        id: RequestId,
-        operation: &str,
-        region: Option<&str>,
-        body: &Value,
-        wall: Timestamp,
-    ) {
+    pub fn call(&mut self, id: RequestId, operation: &str, region: Option<&str>, body: &Value, wall: Timestamp) {
         self.wall = wall;
         let default_region = region.is_none().then(|| self.settings.region.clone());
         let region = region.or(default_region.as_deref()).unwrap_or_default();

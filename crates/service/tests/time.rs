@@ -17,12 +17,7 @@ impl Desk {
     fn new(clock: Clock) -> Self {
         let settings = Settings { clock, ..Settings::default() };
         Self {
-            service: Service::open(
-                settings,
-                Box::new(MemoryStore::default()),
-                Timestamp::from_millis(0),
-            )
-            .unwrap(),
+            service: Service::open(settings, Box::new(MemoryStore::default()), Timestamp::from_millis(0)).unwrap(),
             wall: 0,
         }
     }
@@ -32,34 +27,28 @@ impl Desk {
         self.service.run(wall, &|| false);
         self.service.call(1, operation, None, body, wall);
         self.service.run(wall, &|| false);
-        let reply =
-            |output| if let Output::Reply(_, answer) = output { Some(answer) } else { None };
+        let reply = |output| if let Output::Reply(_, answer) = output { Some(answer) } else { None };
         self.service.commit().unwrap().into_iter().find_map(reply).unwrap()
     }
 
     /// Starts the execution `NAME:run` of a machine with one state.
     fn start(&mut self, name: &str, state: &str) -> Result<Value, ApiError> {
         let definition = format!(r#"{{"StartAt": "Only", "States": {{"Only": {state}}}}}"#);
-        let machine = object! { "name" => name, "definition" => definition, "roleArn" => "arn:aws:iam::123456789012:role/test" };
+        let machine =
+            object! { "name" => name, "definition" => definition, "roleArn" => "arn:aws:iam::123456789012:role/test" };
         self.call("CreateStateMachine", &machine).unwrap();
-        self.call("StartExecution", &object! { "stateMachineArn" => format!("{PREFIX}:stateMachine:{name}"), "name" => "run" })
-    }
-
-    fn on_execution(&mut self, operation: &str, name: &str) -> Result<Value, ApiError> {
         self.call(
-            operation,
-            &object! { "executionArn" => format!("{PREFIX}:execution:{name}:run") },
+            "StartExecution",
+            &object! { "stateMachineArn" => format!("{PREFIX}:stateMachine:{name}"), "name" => "run" },
         )
     }
 
+    fn on_execution(&mut self, operation: &str, name: &str) -> Result<Value, ApiError> {
+        self.call(operation, &object! { "executionArn" => format!("{PREFIX}:execution:{name}:run") })
+    }
+
     fn status(&mut self, name: &str) -> String {
-        self.on_execution("DescribeExecution", name)
-            .unwrap()
-            .get("status")
-            .unwrap()
-            .as_str()
-            .unwrap()
-            .to_owned()
+        self.on_execution("DescribeExecution", name).unwrap().get("status").unwrap().as_str().unwrap().to_owned()
     }
 }
 
@@ -70,19 +59,11 @@ fn a_failure_can_be_redriven_for_14_days_and_is_kept_for_90() {
     desk.wall = 13 * DAY;
     desk.on_execution("RedriveExecution", "fails").unwrap();
     desk.wall += 15 * DAY;
-    assert!(
-        desk.on_execution("RedriveExecution", "fails")
-            .unwrap_err()
-            .message
-            .contains("period exceeded")
-    );
+    assert!(desk.on_execution("RedriveExecution", "fails").unwrap_err().message.contains("period exceeded"));
     desk.wall += 74 * DAY;
     assert_eq!(desk.start("fails", fails).unwrap_err().code, "ExecutionAlreadyExists");
     desk.wall += 2 * DAY;
-    assert_eq!(
-        desk.on_execution("GetExecutionHistory", "fails").unwrap_err().code,
-        "ExecutionDoesNotExist"
-    );
+    assert_eq!(desk.on_execution("GetExecutionHistory", "fails").unwrap_err().code, "ExecutionDoesNotExist");
     desk.start("fails", fails).unwrap();
 }
 
@@ -100,13 +81,8 @@ fn a_standard_execution_lasts_at_most_a_year() {
 fn one_executions_wait_does_not_expire_anothers_task() {
     let (mut desk, activity) = (Desk::new(Clock::Virtual), format!("{PREFIX}:activity:work"));
     desk.call("CreateActivity", &object! { "name" => "work" }).unwrap();
-    desk.start(
-        "works",
-        &format!(
-            r#"{{"Type": "Task", "Resource": "{activity}", "TimeoutSeconds": 10, "End": true}}"#
-        ),
-    )
-    .unwrap();
+    desk.start("works", &format!(r#"{{"Type": "Task", "Resource": "{activity}", "TimeoutSeconds": 10, "End": true}}"#))
+        .unwrap();
     desk.call("GetActivityTask", &object! { "activityArn" => activity }).unwrap();
     desk.start("naps", r#"{"Type": "Wait", "Seconds": 3600, "End": true}"#).unwrap();
     desk.wall = 9_999;

@@ -11,8 +11,7 @@ use futures_util::FutureExt;
 use serde_json::{Value, json};
 use stepwell_decider::host::{BoxFuture, DecisionTask, Transport};
 use stepwell_decider::{
-    ActivityOptions, ActivityType, Client, Domain, Error, Flow, TaskError, WorkflowOptions,
-    WorkflowType, Workflows,
+    ActivityOptions, ActivityType, Client, Domain, Error, Flow, TaskError, WorkflowOptions, WorkflowType, Workflows,
 };
 use stepwell_swf::{Config, Swf, Timestamp};
 
@@ -42,11 +41,7 @@ impl Local {
 }
 
 impl Transport for Local {
-    fn call<'a>(
-        &'a self,
-        operation: &'static str,
-        request: &'a Value,
-    ) -> BoxFuture<'a, Result<String, Error>> {
+    fn call<'a>(&'a self, operation: &'static str, request: &'a Value) -> BoxFuture<'a, Result<String, Error>> {
         Box::pin(ready(Ok(self.send(operation, request))))
     }
 
@@ -58,8 +53,7 @@ impl Transport for Local {
 fn main() {
     let local = Arc::new(Local(Mutex::new((Swf::new(Config::default()), Duration::ZERO))));
     let domain = Domain::new("d", "l").workflow(CHAIN, WorkflowOptions::new());
-    let client =
-        Client::with_transport(local.clone(), domain.activity(STEP, ActivityOptions::new()));
+    let client = Client::with_transport(local.clone(), domain.activity(STEP, ActivityOptions::new()));
     client.register().now_or_never().unwrap().unwrap();
     client.start(CHAIN, "chain", &0).now_or_never().unwrap().unwrap();
     let workflows = Workflows::new().define(CHAIN, chain);
@@ -68,22 +62,14 @@ fn main() {
     let step = || {
         local.0.lock().unwrap().1 = Duration::ZERO;
         let start = Instant::now();
-        let task =
-            DecisionTask::from_json(&local.send("PollForDecisionTask", &poll)).unwrap().unwrap();
+        let task = DecisionTask::from_json(&local.send("PollForDecisionTask", &poll)).unwrap().unwrap();
         let token = task.token.clone();
-        let decisions =
-            task.decide(&workflows, &*local, poll.clone()).now_or_never().unwrap().unwrap();
-        local.send(
-            "RespondDecisionTaskCompleted",
-            &json!({ "taskToken": token, "decisions": decisions }),
-        );
+        let decisions = task.decide(&workflows, &*local, poll.clone()).now_or_never().unwrap().unwrap();
+        local.send("RespondDecisionTaskCompleted", &json!({ "taskToken": token, "decisions": decisions }));
         let (total, service) = (start.elapsed(), local.0.lock().unwrap().1);
 
         let task: Value = serde_json::from_str(&local.send("PollForActivityTask", &poll)).unwrap();
-        local.send(
-            "RespondActivityTaskCompleted",
-            &json!({ "taskToken": task["taskToken"], "result": "1" }),
-        );
+        local.send("RespondActivityTaskCompleted", &json!({ "taskToken": task["taskToken"], "result": "1" }));
         (total.saturating_sub(service), service)
     };
     let costs: Vec<_> = (0..10_000 / EVENTS_PER_STEP + 6).map(|_| step()).collect();

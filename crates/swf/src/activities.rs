@@ -22,15 +22,9 @@ impl Swf {
     }
 
     /// Closes an activity with an `event` that repeats the request's `members`.
-    pub(crate) fn end_activity(
-        &mut self,
-        request: &Request<'_>,
-        event: &str,
-        members: &[&str],
-    ) -> Answer {
+    pub(crate) fn end_activity(&mut self, request: &Request<'_>, event: &str, members: &[&str]) -> Answer {
         let (handle, task) = self.redeem_in(request, Class::Activity)?;
-        let mut attributes =
-            json!({ "scheduledEventId": handle.event, "startedEventId": task.started });
+        let mut attributes = json!({ "scheduledEventId": handle.event, "startedEventId": task.started });
         for &member in members {
             attributes[member] = request.body[member].clone();
         }

@@ -32,12 +32,7 @@ impl CloseStatus {
 impl Swf {
     /// Ends the history, drops whatever was pending and tells the parent. Returns the children
     /// that are still open.
-    pub(crate) fn close(
-        &mut self,
-        serial: Serial,
-        status: CloseStatus,
-        attributes: Value,
-    ) -> Vec<Serial> {
+    pub(crate) fn close(&mut self, serial: Serial, status: CloseStatus, attributes: Value) -> Vec<Serial> {
         if status != CloseStatus::ContinuedAsNew {
             self.tell_parent(serial, status, &attributes);
         }
@@ -52,9 +47,7 @@ impl Swf {
 
         let dropped = events.into_iter().filter_map(|event| self.take(Handle { serial, event }));
         let children = dropped
-            .filter_map(
-                |pending| if let What::Child(child) = pending.what { Some(child) } else { None },
-            )
+            .filter_map(|pending| if let What::Child(child) = pending.what { Some(child) } else { None })
             .collect();
         // The next run still needs the clock.
         if status != CloseStatus::ContinuedAsNew {
@@ -81,12 +74,7 @@ impl Swf {
         self.announce(handle.serial, &format!("Child{event}"), attributes);
     }
 
-    pub(crate) fn terminate(
-        &mut self,
-        serial: Serial,
-        policy: Option<ChildPolicy>,
-        attributes: Value,
-    ) {
+    pub(crate) fn terminate(&mut self, serial: Serial, policy: Option<ChildPolicy>, attributes: Value) {
         self.close_by_force(serial, CloseStatus::Terminated, policy, attributes);
     }
 
@@ -102,9 +90,7 @@ impl Swf {
         let mut doomed = VecDeque::from([(serial, status, policy, attributes)]);
         while let Some((serial, status, policy, attributes)) = doomed.pop_front() {
             let policy = policy.unwrap_or(self.executions[&serial].settings.child_policy);
-            for child in
-                self.close(serial, status, merged(attributes, json!({ "childPolicy": policy })))
-            {
+            for child in self.close(serial, status, merged(attributes, json!({ "childPolicy": policy }))) {
                 let attributes = json!({ "cause": "CHILD_POLICY_APPLIED" });
                 match policy {
                     ChildPolicy::Terminate => {
@@ -120,8 +106,7 @@ impl Swf {
     pub(crate) fn forget_expired(&mut self) {
         while let Some(&(_, serial)) = self.expiries.first().filter(|(time, _)| *time <= self.now) {
             self.index(serial, false);
-            let events =
-                self.executions.remove(&serial).map_or(0, |execution| execution.events.len());
+            let events = self.executions.remove(&serial).map_or(0, |execution| execution.events.len());
             self.mark(Record::Execution(serial));
             (1..=events).for_each(|id| self.mark(Record::Event(serial, id)));
         }

@@ -128,9 +128,7 @@ impl Swf {
             return Err(Fault::new("DomainAlreadyExistsFault", key.name));
         }
         if self.domains.keys().filter(|other| other.region == key.region).count() >= MAX_DOMAINS {
-            return Err(Fault::limit(format_args!(
-                "A region can have at most {MAX_DOMAINS} domains"
-            )));
+            return Err(Fault::limit(format_args!("A region can have at most {MAX_DOMAINS} domains")));
         }
         let mut domain = Domain { description, retention_days, ..Domain::default() };
         domain.add_tags(tags.unwrap_or_default())?;
@@ -165,9 +163,7 @@ impl Swf {
     pub(crate) fn list_domains(&self, request: &Request<'_>) -> Answer {
         let filter: StatusFilter = request.read()?;
         let found = (self.domains.iter())
-            .filter(|(key, domain)| {
-                key.region == request.region && filter.admits(domain.deprecated)
-            })
+            .filter(|(key, domain)| key.region == request.region && filter.admits(domain.deprecated))
             .map(|(key, _)| (key.name.clone(), self.domain_info(key)));
         let (infos, token) = request.read::<Paging>()?.of_sorted(found)?;
         Ok(json!({ "domainInfos": infos, "nextPageToken": token }))
@@ -177,8 +173,7 @@ impl Swf {
         let key = self.known_domain(request, request.read::<Named>()?.name)?;
         let domain = self.domain_mut(&key);
         if std::mem::replace(&mut domain.deprecated, deprecated) == deprecated {
-            let code =
-                if deprecated { "DomainDeprecatedFault" } else { "DomainAlreadyExistsFault" };
+            let code = if deprecated { "DomainDeprecatedFault" } else { "DomainAlreadyExistsFault" };
             return Err(Fault::new(code, key.name));
         }
         if deprecated {
@@ -199,8 +194,7 @@ impl Swf {
         let arn = request.read::<Input>()?.resource_arn;
         let name = arn.rsplit('/').next().unwrap_or_default();
         let key = self.known_domain(request, name.to_owned()).ok();
-        key.filter(|key| self.domain_arn(key) == arn)
-            .ok_or_else(|| Fault::unknown(format_args!("resource: {arn}")))
+        key.filter(|key| self.domain_arn(key) == arn).ok_or_else(|| Fault::unknown(format_args!("resource: {arn}")))
     }
 
     pub(crate) fn tag_domain(&mut self, request: &Request<'_>) -> Answer {

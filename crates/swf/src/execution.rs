@@ -139,12 +139,11 @@ impl Execution {
         let &Span { serial, first, last } = span;
         let events = first.checked_sub(1).and_then(|skip| self.events.get(skip..last));
         let numbered = events.ok_or_else(Paging::bad_token)?.iter().enumerate();
-        let (events, next_page_token) =
-            paging.take(directed(numbered, paging.reversed()).map(|(offset, event)| {
-                let id = first + offset;
-                let (first, last) = if paging.reversed() { (first, id) } else { (id, last) };
-                ((context, Span { serial, first, last }), &**event)
-            }));
+        let (events, next_page_token) = paging.take(directed(numbered, paging.reversed()).map(|(offset, event)| {
+            let id = first + offset;
+            let (first, last) = if paging.reversed() { (first, id) } else { (id, last) };
+            ((context, Span { serial, first, last }), &**event)
+        }));
         serde_json::to_string(&Page { head, events, next_page_token }).map_err(Fault::invalid)
     }
 }
@@ -213,7 +212,5 @@ impl Swf {
 }
 
 pub(crate) fn unknown_run(workflow_id: &str, run_id: &str) -> Fault {
-    Fault::unknown(format_args!(
-        "execution: WorkflowExecution=[workflowId={workflow_id}, runId={run_id}]"
-    ))
+    Fault::unknown(format_args!("execution: WorkflowExecution=[workflowId={workflow_id}, runId={run_id}]"))
 }

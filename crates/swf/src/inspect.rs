@@ -70,8 +70,7 @@ impl Swf {
             let kind = event["eventType"].as_str()?.to_owned();
             let attributes = event[attributes_key(&kind, "EventAttributes")].take();
             let links = ["scheduledEventId", "initiatedEventId", "startedEventId"];
-            let origin =
-                links.iter().find_map(|link| attributes[link].as_u64().filter(|&id| id > 0));
+            let origin = links.iter().find_map(|link| attributes[link].as_u64().filter(|&id| id > 0));
             let opener = origin.and_then(|id| joined.get(usize::try_from(id - 1).ok()?));
             let subject = opener.and_then(|e| e.subject.clone()).or_else(|| subject(&attributes));
             let timestamp = event["eventTimestamp"].as_f64()?;
@@ -115,11 +114,7 @@ fn summary(execution: &Execution) -> Summary {
 fn subject(attributes: &Value) -> Option<String> {
     let first = |members: &[&str]| members.iter().find_map(|member| attributes[member].as_str());
     let kind = ["activityType", "workflowType"].iter().find_map(|member| {
-        Some(format!(
-            "{} {}",
-            attributes[member]["name"].as_str()?,
-            attributes[member]["version"].as_str()?
-        ))
+        Some(format!("{} {}", attributes[member]["name"].as_str()?, attributes[member]["version"].as_str()?))
     });
     let name = kind.or_else(|| first(&["name", "signalName", "markerName"]).map(str::to_owned));
     match (name, first(&["activityId", "timerId", "workflowId", "id"])) {

@@ -52,21 +52,18 @@ impl Swf {
     pub fn finish_invocation(&mut self, token: &str, outcome: InvocationOutcome, now: Timestamp) {
         self.advance(now);
         let Ok((handle, task)) = self.redeem(token, Class::Lambda) else { return };
-        let mut attributes =
-            json!({ "scheduledEventId": handle.event, "startedEventId": task.started });
+        let mut attributes = json!({ "scheduledEventId": handle.event, "startedEventId": task.started });
         let failure = match outcome {
-            InvocationOutcome::Completed(result) if result.chars().count() > MAX_DATA => Some((
-                "ResponseTooLarge".to_owned(),
-                format!("the result is over {MAX_DATA} characters"),
-            )),
+            InvocationOutcome::Completed(result) if result.chars().count() > MAX_DATA => {
+                Some(("ResponseTooLarge".to_owned(), format!("the result is over {MAX_DATA} characters")))
+            }
             InvocationOutcome::Completed(result) => {
                 attributes["result"] = result.into();
                 None
             }
             InvocationOutcome::Failed { reason, details } => Some((reason, details)),
             InvocationOutcome::Unserved(why) => {
-                let attributes =
-                    json!({ "reason": "Unserved Lambda function", "details": cut(&why, MAX_DATA) });
+                let attributes = json!({ "reason": "Unserved Lambda function", "details": cut(&why, MAX_DATA) });
                 self.terminate(handle.serial, None, attributes);
                 return self.advance(now);
             }

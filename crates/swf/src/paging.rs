@@ -33,16 +33,11 @@ impl Paging {
     }
 
     pub(crate) fn bad_token() -> Fault {
-        Fault::invalid(
-            "Invalid nextPageToken: it must come from the same call with the same arguments",
-        )
+        Fault::invalid("Invalid nextPageToken: it must come from the same call with the same arguments")
     }
 
     /// One page of `items`, which come with their positions, and the token for the rest.
-    pub(crate) fn take<P: Serialize, T>(
-        &self,
-        mut items: impl Iterator<Item = (P, T)>,
-    ) -> (Vec<T>, Option<String>) {
+    pub(crate) fn take<P: Serialize, T>(&self, mut items: impl Iterator<Item = (P, T)>) -> (Vec<T>, Option<String>) {
         let size = self.maximum_page_size.filter(|&size| size > 0).unwrap_or(MAX_PAGE);
         let page = items.by_ref().take(size).map(|(_, item)| item).collect();
         let next = items.next().and_then(|(position, _)| serde_json::to_vec(&position).ok());
@@ -55,15 +50,11 @@ impl Paging {
         items: impl DoubleEndedIterator<Item = (P, T)>,
     ) -> Result<(Vec<T>, Option<String>), Fault> {
         let (from, reversed) = (self.position::<P>()?, self.reversed());
-        let passed =
-            |at: &P| from.as_ref().is_some_and(|from| if reversed { at > from } else { at < from });
+        let passed = |at: &P| from.as_ref().is_some_and(|from| if reversed { at > from } else { at < from });
         Ok(self.take(directed(items, reversed).skip_while(|(at, _)| passed(at))))
     }
 }
 
-pub(crate) fn directed<T>(
-    mut items: impl DoubleEndedIterator<Item = T>,
-    backwards: bool,
-) -> impl Iterator<Item = T> {
+pub(crate) fn directed<T>(mut items: impl DoubleEndedIterator<Item = T>, backwards: bool) -> impl Iterator<Item = T> {
     std::iter::from_fn(move || if backwards { items.next_back() } else { items.next() })
 }

@@ -171,8 +171,7 @@ impl Swf {
         let parts = token.split_once('.').and_then(|(run, event)| Some((run, event.parse().ok()?)));
         let (run_id, event) = parts.ok_or_else(|| Fault::invalid("Invalid token"))?;
         let serial = self.run_ids.get(run_id).copied();
-        let serial =
-            serial.ok_or_else(|| Fault::unknown(format_args!("execution, runId = {run_id}")))?;
+        let serial = serial.ok_or_else(|| Fault::unknown(format_args!("execution, runId = {run_id}")))?;
         let execution = &self.executions[&serial];
         if execution.closed.is_some() {
             return Err(crate::execution::unknown_run(&execution.run.workflow_id, run_id));
@@ -187,11 +186,7 @@ impl Swf {
     }
 
     /// [`redeem`](Self::redeem), for a request's `taskToken`.
-    pub(crate) fn redeem_in(
-        &mut self,
-        request: &Request<'_>,
-        class: Class,
-    ) -> Result<(Handle, Pending), Fault> {
+    pub(crate) fn redeem_in(&mut self, request: &Request<'_>, class: Class) -> Result<(Handle, Pending), Fault> {
         #[derive(Deserialize)]
         #[serde(rename_all = "camelCase")]
         struct Input {

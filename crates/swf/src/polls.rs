@@ -56,13 +56,7 @@ struct PollInput {
 type DecisionEvents = (EventId, EventId, EventId);
 
 impl TaskLists {
-    pub(crate) fn track(
-        &mut self,
-        domain: &DomainKey,
-        handle: Handle,
-        pending: &Pending,
-        present: bool,
-    ) {
+    pub(crate) fn track(&mut self, domain: &DomainKey, handle: Handle, pending: &Pending, present: bool) {
         let Some((kind, queued)) = pending.task_list() else { return };
         let place = (Reverse(queued.priority), queued.ticket);
         self.change(&(domain.clone(), kind, queued.task_list.clone()), |list| {
@@ -138,24 +132,16 @@ impl Swf {
     }
 
     /// Parks a poll. Only a request for a later page of history is answered here.
-    pub(crate) fn poll(
-        &mut self,
-        id: RequestId,
-        kind: Kind,
-        request: &Request<'_>,
-    ) -> Result<Option<String>, Fault> {
+    pub(crate) fn poll(&mut self, id: RequestId, kind: Kind, request: &Request<'_>) -> Result<Option<String>, Fault> {
         let (input, paging) = (request.read::<PollInput>()?, request.read::<Paging>()?);
         let list = (self.domain_in(request)?, kind, input.task_list.name.clone());
         if let Some((events, span)) = paging.position()? {
             return self.decision_page(events, &span, &paging).map(Some);
         }
         if self.task_lists.lists.get(&list).is_some_and(|list| list.polls.len() >= MAX_POLLERS) {
-            return Err(Fault::limit(format_args!(
-                "A task list can have at most {MAX_POLLERS} pollers"
-            )));
+            return Err(Fault::limit(format_args!("A task list can have at most {MAX_POLLERS} pollers")));
         }
-        let expires =
-            later(self.now, self.config.poll_duration.as_millis().try_into().unwrap_or(i64::MAX));
+        let expires = later(self.now, self.config.poll_duration.as_millis().try_into().unwrap_or(i64::MAX));
         self.task_lists.park(id, Poll { list, expires, dropped: false, input, paging });
         Ok(None)
     }
@@ -165,13 +151,8 @@ impl Swf {
         let mut any = false;
         while let Some((handle, id, poll)) = self.task_lists.next_match() {
             let Some(mut task) = self.take(handle) else { break };
-            let kind = if poll.list.1 == Kind::Workflow {
-                "DecisionTaskStarted"
-            } else {
-                "ActivityTaskStarted"
-            };
-            let attributes =
-                json!({ "identity": poll.input.identity, "scheduledEventId": handle.event });
+            let kind = if poll.list.1 == Kind::Workflow { "DecisionTaskStarted" } else { "ActivityTaskStarted" };
+            let attributes = json!({ "identity": poll.input.identity, "scheduledEventId": handle.event });
             task.started = self.record(handle.serial, kind, attributes);
             task.queued = None;
             task.deadlines.remove(&Timeout::ScheduleToStart);
@@ -202,8 +183,7 @@ impl Swf {
             "activityType": activity.kind,
             "input": activity.input.take(),
         });
-        let (start_to_close, heartbeat) =
-            (activity.start_to_close.clone(), activity.heartbeat.clone());
+        let (start_to_close, heartbeat) = (activity.start_to_close.clone(), activity.heartbeat.clone());
         task.limit(Timeout::StartToClose, &start_to_close, now);
         task.limit(Timeout::Heartbeat, &heartbeat, now);
         Ok(pruned(answer).to_string())
@@ -223,15 +203,11 @@ impl Swf {
     }
 
     pub(crate) fn end_empty_polls(&mut self) {
-        while let Some(&(_, id)) =
-            self.task_lists.expiries.first().filter(|(time, _)| *time <= self.now)
-        {
+        while let Some(&(_, id)) = self.task_lists.expiries.first().filter(|(time, _)| *time <= self.now) {
             let Some(poll) = self.task_lists.unpark(id) else { break };
             let empty = match poll.list.1 {
                 Kind::Activity => r#"{"taskToken":"","startedEventId":0}"#,
-                Kind::Workflow => {
-                    r#"{"taskToken":"","startedEventId":0,"previousStartedEventId":0}"#
-                }
+                Kind::Workflow => r#"{"taskToken":"","startedEventId":0,"previousStartedEventId":0}"#,
             };
             self.replies.extend((!poll.dropped).then(|| (id, Ok(empty.to_owned()))));
         }

@@ -53,8 +53,7 @@ fn check(parent: &str, name: &str, value: &Value) -> Result<(), (String, String)
             Err(here("have length less than or equal to 5".into()))
         }
         (Value::Array(items), rule) if rule.is_none() || name == "tagList" => {
-            (items.iter().zip(1..))
-                .try_for_each(|(item, n)| check(parent, name, item).map_err(|e| below(&n, e)))
+            (items.iter().zip(1..)).try_for_each(|(item, n)| check(parent, name, item).map_err(|e| below(&n, e)))
         }
         (Value::String(text), Some(rule)) => rule.check(text).map_err(here),
         (_, Some(_)) => Err(here("be a string".into())),
@@ -88,30 +87,19 @@ fn rule(parent: &str, name: &str) -> Option<Rule> {
         (_, "name" | "workflowId" | "activityId" | "timerId" | "id") => Rule::Name(256),
         (_, "version" | "workflowTypeVersion") => Rule::Name(64),
         (_, "domain" | "signalName" | "markerName") => Rule::Length(1, 256),
-        (_, "input" | "result" | "details" | "control" | "executionContext") => {
-            Rule::Length(0, MAX_DATA)
-        }
+        (_, "input" | "result" | "details" | "control" | "executionContext") => Rule::Length(0, MAX_DATA),
         (_, "reason" | "identity" | "tag" | "tagList" | "value") => Rule::Length(0, 256),
         (_, "description") => Rule::Length(0, 1024),
         (_, "taskToken") => Rule::Length(1, 1024),
         (_, "key") => Rule::Length(1, 128),
         (_, "resourceArn" | "lambdaRole" | "defaultLambdaRole") => Rule::Length(1, 1600),
         (_, "taskPriority" | "defaultTaskPriority") => Rule::Priority,
-        (_, "childPolicy" | "defaultChildPolicy") => {
-            Rule::OneOf(&["TERMINATE", "REQUEST_CANCEL", "ABANDON"])
-        }
+        (_, "childPolicy" | "defaultChildPolicy") => Rule::OneOf(&["TERMINATE", "REQUEST_CANCEL", "ABANDON"]),
         (_, "registrationStatus") => Rule::OneOf(&["REGISTERED", "DEPRECATED"]),
-        (_, "status") => Rule::OneOf(&[
-            "COMPLETED",
-            "FAILED",
-            "CANCELED",
-            "TERMINATED",
-            "CONTINUED_AS_NEW",
-            "TIMED_OUT",
-        ]),
-        (_, "workflowExecutionRetentionPeriodInDays") => {
-            Rule::Number { min: 0, max: 90, or_none: true }
+        (_, "status") => {
+            Rule::OneOf(&["COMPLETED", "FAILED", "CANCELED", "TERMINATED", "CONTINUED_AS_NEW", "TIMED_OUT"])
         }
+        (_, "workflowExecutionRetentionPeriodInDays") => Rule::Number { min: 0, max: 90, or_none: true },
         (_, "executionStartToCloseTimeout" | "defaultExecutionStartToCloseTimeout") => {
             Rule::Number { min: 0, max: YEAR_SECONDS, or_none: false }
         }
@@ -126,15 +114,14 @@ impl Rule {
     fn check(&self, text: &str) -> Result<(), String> {
         let forbidden = |c: char| matches!(c, ':' | '/' | '|') || c.is_control();
         match *self {
-            Self::Length(min, _) if text.len() < min => {
-                Err(format!("have length greater than or equal to {min}"))
-            }
+            Self::Length(min, _) if text.len() < min => Err(format!("have length greater than or equal to {min}")),
             Self::Length(_, max) if text.len() > max && text.chars().count() > max => {
                 Err(format!("have length less than or equal to {max}"))
             }
-            Self::Name(_) if text == "arn" || text.contains(forbidden) || text.trim() != text => Err(
-                "not be 'arn', contain ':', '/', '|' or a control character, or start or end with whitespace".into(),
-            ),
+            Self::Name(_) if text == "arn" || text.contains(forbidden) || text.trim() != text => {
+                Err("not be 'arn', contain ':', '/', '|' or a control character, or start or end with whitespace"
+                    .into())
+            }
             Self::Name(max) => Self::Length(1, max).check(text),
             Self::Number { or_none: true, .. } if text == "NONE" => Ok(()),
             Self::Number { min, max, or_none } if !text.parse().is_ok_and(|n: u32| (min..=max).contains(&n)) => {
@@ -193,9 +180,7 @@ pub(crate) fn pruned(mut value: Value) -> Value {
 
 /// The members of both objects.
 pub(crate) fn merged(mut base: Value, more: impl Serialize) -> Value {
-    if let (Some(base), Ok(Value::Object(more))) =
-        (base.as_object_mut(), serde_json::to_value(more))
-    {
+    if let (Some(base), Ok(Value::Object(more))) = (base.as_object_mut(), serde_json::to_value(more)) {
         base.extend(more);
     }
     base

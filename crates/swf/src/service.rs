@@ -105,14 +105,7 @@ impl Swf {
 
     /// Performs `operation`, such as `RegisterDomain`. Its reply is ready at once, except that of
     /// a poll with nothing to claim.
-    pub fn call(
-        &mut self,
-        id: RequestId,
-        operation: &str,
-        region: &str,
-        body: &[u8],
-        now: Timestamp,
-    ) {
+    pub fn call(&mut self, id: RequestId, operation: &str, region: &str, body: &[u8], now: Timestamp) {
         self.advance(now);
         let request = Request::parse(operation, region, body);
         let reply = request.and_then(|request| match operation {
@@ -133,10 +126,7 @@ impl Swf {
     /// When [`advance`](Self::advance) next has something to do.
     pub fn next_deadline(&self) -> Option<Timestamp> {
         let retention = self.expiries.first().map(|&(time, _)| time);
-        [self.clocks.next_wake(), self.task_lists.next_expiry(), retention]
-            .into_iter()
-            .flatten()
-            .min()
+        [self.clocks.next_wake(), self.task_lists.next_expiry(), retention].into_iter().flatten().min()
     }
 
     /// Fires the timers and timeouts that are due, and answers the polls that can be answered.
@@ -190,15 +180,9 @@ impl Swf {
             "RespondDecisionTaskCompleted" => self.complete_decision(request),
 
             "RecordActivityTaskHeartbeat" => self.record_heartbeat(request),
-            "RespondActivityTaskCompleted" => {
-                self.end_activity(request, "ActivityTaskCompleted", &["result"])
-            }
-            "RespondActivityTaskFailed" => {
-                self.end_activity(request, "ActivityTaskFailed", &["reason", "details"])
-            }
-            "RespondActivityTaskCanceled" => {
-                self.end_activity(request, "ActivityTaskCanceled", &["details"])
-            }
+            "RespondActivityTaskCompleted" => self.end_activity(request, "ActivityTaskCompleted", &["result"]),
+            "RespondActivityTaskFailed" => self.end_activity(request, "ActivityTaskFailed", &["reason", "details"]),
+            "RespondActivityTaskCanceled" => self.end_activity(request, "ActivityTaskCanceled", &["details"]),
 
             "DescribeWorkflowExecution" => self.describe_execution(request),
             "ListOpenWorkflowExecutions" => self.list_executions(Listing::Open, request),
@@ -207,10 +191,7 @@ impl Swf {
             "CountClosedWorkflowExecutions" => self.count_executions(Listing::Closed, request),
             "CountPendingActivityTasks" => self.count_pending(Activity, request),
             "CountPendingDecisionTasks" => self.count_pending(Workflow, request),
-            _ => Err(Fault::new(
-                "UnknownOperationException",
-                format_args!("SWF has no operation {operation}"),
-            )),
+            _ => Err(Fault::new("UnknownOperationException", format_args!("SWF has no operation {operation}"))),
         }
     }
 }

@@ -4,9 +4,7 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use crate::domains::DomainKey;
-use crate::execution::{
-    ChildPolicy, Deciding, Execution, Parent, Run, Serial, Settings, unknown_run,
-};
+use crate::execution::{ChildPolicy, Deciding, Execution, Parent, Run, Serial, Settings, unknown_run};
 use crate::pending::{Handle, Pending, PendingSet, Timeout, What};
 use crate::request::{Request, TaskList, merged};
 use crate::service::{Answer, done};
@@ -77,8 +75,7 @@ pub(crate) struct Signal {
 
 impl Swf {
     pub(crate) fn start_execution(&mut self, request: &Request<'_>) -> Answer {
-        let (Workflow { workflow_id, workflow_type: kind }, payload) =
-            (request.read()?, request.read()?);
+        let (Workflow { workflow_id, workflow_type: kind }, payload) = (request.read()?, request.read()?);
         let domain = self.domain_in(request)?;
         let settings = (self.settings(&domain, (Kind::Workflow, &kind), &request.body))
             .map_err(|unusable| unusable.fault(Kind::Workflow, &kind))?;
@@ -87,22 +84,11 @@ impl Swf {
             return Err(Fault::new("WorkflowExecutionAlreadyStartedFault", message));
         }
         if self.is_full(&domain) {
-            return Err(Fault::limit(format_args!(
-                "A domain can have at most {MAX_OPEN_EXECUTIONS} open executions"
-            )));
+            return Err(Fault::limit(format_args!("A domain can have at most {MAX_OPEN_EXECUTIONS} open executions")));
         }
         let run = self.new_run(workflow_id);
         let answer = json!({ "runId": run.run_id });
-        self.launch(Launch {
-            domain,
-            run,
-            kind,
-            settings,
-            payload,
-            parent: None,
-            tree: None,
-            continues: None,
-        });
+        self.launch(Launch { domain, run, kind, settings, payload, parent: None, tree: None, continues: None });
         Ok(answer)
     }
 
@@ -125,11 +111,7 @@ impl Swf {
         let tree = launch.tree.unwrap_or(serial);
         let started = self.clocks.time(tree, self.now);
         let mut lifetime = Pending::new("", What::Lifetime);
-        lifetime.limit(
-            Timeout::StartToClose,
-            &launch.settings.execution_start_to_close_timeout,
-            started,
-        );
+        lifetime.limit(Timeout::StartToClose, &launch.settings.execution_start_to_close_timeout, started);
         let execution = Execution {
             domain: launch.domain,
             run: launch.run,
@@ -168,11 +150,7 @@ impl Swf {
 
     pub(crate) fn signal_execution(&mut self, request: &Request<'_>) -> Answer {
         let (signal, serial) = (request.read::<Signal>()?, self.target_in(request)?);
-        self.announce(
-            serial,
-            "WorkflowExecutionSignaled",
-            merged(json!({ "externalInitiatedEventId": 0 }), signal),
-        );
+        self.announce(serial, "WorkflowExecutionSignaled", merged(json!({ "externalInitiatedEventId": 0 }), signal));
         done()
     }
 

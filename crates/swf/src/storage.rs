@@ -29,9 +29,7 @@ pub struct Change {
 #[derive(Debug, thiserror::Error)]
 pub enum RestoreError {
     /// A later release wrote them.
-    #[error(
-        "the SWF data has format {0}, and this release reads only up to {FORMAT}; upgrade stepwell"
-    )]
+    #[error("the SWF data has format {0}, and this release reads only up to {FORMAT}; upgrade stepwell")]
     Newer(u32),
     /// A record is unreadable, or refers to one that is missing.
     #[error("the SWF record {key} is damaged: {reason}")]
@@ -98,10 +96,7 @@ impl Swf {
             self.unsaved.extend([Record::Format, Record::Counters]);
         }
         let unsaved = std::mem::take(&mut self.unsaved);
-        unsaved
-            .iter()
-            .map(|record| Change { key: record.key(), value: self.save(record) })
-            .collect()
+        unsaved.iter().map(|record| Change { key: record.key(), value: self.save(record) }).collect()
     }
 
     fn save(&self, record: &Record) -> Option<Vec<u8>> {
@@ -109,26 +104,18 @@ impl Swf {
             Record::Format => bytes(&FORMAT),
             Record::Counters => bytes(&self.counters),
             Record::Domain(key) => bytes(self.domains.get(key)?),
-            Record::Type(key, kind, id) => {
-                bytes(self.domains.get(key)?.types.get(&(*kind, id.clone()))?)
-            }
+            Record::Type(key, kind, id) => bytes(self.domains.get(key)?.types.get(&(*kind, id.clone()))?),
             Record::Clock(tree) => bytes(&self.clocks.skipped(*tree)?),
             Record::Execution(serial) => bytes(self.executions.get(serial)?),
             Record::Event(serial, id) => bytes(self.executions.get(serial)?.events.get(id - 1)?),
-            Record::Pending(serial, id) => {
-                bytes(self.executions.get(serial)?.pending.by_event.get(id)?)
-            }
+            Record::Pending(serial, id) => bytes(self.executions.get(serial)?.pending.by_event.get(id)?),
         })
     }
 
     /// Rebuilds the service from all its records, given in any order. Deadlines that passed
     /// meanwhile fire at the next [`advance`](Self::advance).
-    pub fn restore(
-        config: Config,
-        records: impl IntoIterator<Item = (String, Vec<u8>)>,
-    ) -> Result<Self, RestoreError> {
-        let damaged =
-            |key: &str, reason: String| RestoreError::Damaged { key: key.to_owned(), reason };
+    pub fn restore(config: Config, records: impl IntoIterator<Item = (String, Vec<u8>)>) -> Result<Self, RestoreError> {
+        let damaged = |key: &str, reason: String| RestoreError::Damaged { key: key.to_owned(), reason };
         let (mut sorted, mut unreadable) = (BTreeMap::<Record, _>::new(), None);
         for (key, value) in records {
             match serde_json::from_str(&key) {
@@ -137,11 +124,8 @@ impl Swf {
             }
         }
         // The format comes first: a newer one may well have keys that this release cannot read.
-        let format =
-            sorted.get(&Record::Format).and_then(|value| serde_json::from_slice(value).ok());
-        if let Some(error) =
-            format.filter(|&format| format > FORMAT).map(RestoreError::Newer).or(unreadable)
-        {
+        let format = sorted.get(&Record::Format).and_then(|value| serde_json::from_slice(value).ok());
+        if let Some(error) = format.filter(|&format| format > FORMAT).map(RestoreError::Newer).or(unreadable) {
             return Err(error);
         }
         let mut swf = Self::new(config);
@@ -171,8 +155,7 @@ impl Swf {
                 self.index(serial, true);
             }
             Record::Event(serial, id) => {
-                let execution =
-                    self.executions.get_mut(&serial).filter(|e| e.events.len() + 1 == id);
+                let execution = self.executions.get_mut(&serial).filter(|e| e.events.len() + 1 == id);
                 execution.ok_or(ORPHAN)?.events.push(from_slice(value)?);
             }
             Record::Pending(serial, event) => {

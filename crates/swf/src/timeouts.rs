@@ -21,10 +21,7 @@ impl Swf {
                 "ActivityTaskTimedOut"
             }
             What::Decision => {
-                self.execution_mut(serial)
-                    .deciding
-                    .detour
-                    .take_if(|detour| detour.timeout.is_some());
+                self.execution_mut(serial).deciding.detour.take_if(|detour| detour.timeout.is_some());
                 "DecisionTaskTimedOut"
             }
             What::Lambda { .. } => "LambdaFunctionTimedOut",

@@ -126,8 +126,7 @@ impl Swf {
         (kind, id): (Kind, &TypeId),
         overrides: &Value,
     ) -> Result<T, Unusable> {
-        let registered =
-            self.domains[domain].types.get(&(kind, id.clone())).ok_or(Unusable::Unknown)?;
+        let registered = self.domains[domain].types.get(&(kind, id.clone())).ok_or(Unusable::Unknown)?;
         if registered.deprecated.is_some() {
             return Err(Unusable::Deprecated);
         }
@@ -141,10 +140,8 @@ impl Swf {
             }
         }
         // Every other setting is a string that has been checked already.
-        T::deserialize(settings).map_err(|_| Unusable::Undefined {
-            setting: "taskList",
-            cause: "DEFAULT_TASK_LIST_UNDEFINED",
-        })
+        T::deserialize(settings)
+            .map_err(|_| Unusable::Undefined { setting: "taskList", cause: "DEFAULT_TASK_LIST_UNDEFINED" })
     }
 
     pub(crate) fn register_type(&mut self, kind: Kind, request: &Request<'_>) -> Answer {
@@ -176,14 +173,9 @@ impl Swf {
         done()
     }
 
-    fn type_in(
-        &self,
-        kind: Kind,
-        request: &Request<'_>,
-    ) -> Result<(DomainKey, TypeId, &Registration), Fault> {
-        let id: TypeId = read(&request.body[kind.member()]).map_err(|fault| {
-            Fault::invalid(format_args!("{}: {}", kind.member(), fault.message))
-        })?;
+    fn type_in(&self, kind: Kind, request: &Request<'_>) -> Result<(DomainKey, TypeId, &Registration), Fault> {
+        let id: TypeId = read(&request.body[kind.member()])
+            .map_err(|fault| Fault::invalid(format_args!("{}: {}", kind.member(), fault.message)))?;
         let key = self.domain_in(request)?;
         match self.domains[&key].types.get(&(kind, id.clone())) {
             Some(registration) => Ok((key, id, registration)),
@@ -193,31 +185,21 @@ impl Swf {
 
     pub(crate) fn describe_type(&self, kind: Kind, request: &Request<'_>) -> Answer {
         let (_, id, registration) = self.type_in(kind, request)?;
-        Ok(
-            json!({ "typeInfo": registration.info(kind, &id), "configuration": registration.defaults }),
-        )
+        Ok(json!({ "typeInfo": registration.info(kind, &id), "configuration": registration.defaults }))
     }
 
     pub(crate) fn list_types(&self, kind: Kind, request: &Request<'_>) -> Answer {
         let (filter, name) = (request.read::<StatusFilter>()?, request.body["name"].as_str());
         let found = (self.domains[&self.domain_in(request)?].types.iter())
-            .filter(|((its_kind, id), _)| {
-                *its_kind == kind && name.is_none_or(|name| name == id.name)
-            })
+            .filter(|((its_kind, id), _)| *its_kind == kind && name.is_none_or(|name| name == id.name))
             .filter(|(_, registration)| filter.admits(registration.deprecated.is_some()))
             .map(|((_, id), registration)| (id.clone(), (id, registration)));
         let (page, token) = request.read::<Paging>()?.of_sorted(found)?;
-        let infos: Value =
-            page.iter().map(|(id, registration)| registration.info(kind, id)).collect();
+        let infos: Value = page.iter().map(|(id, registration)| registration.info(kind, id)).collect();
         Ok(json!({ "typeInfos": infos, "nextPageToken": token }))
     }
 
-    pub(crate) fn deprecate_type(
-        &mut self,
-        kind: Kind,
-        request: &Request<'_>,
-        deprecated: bool,
-    ) -> Answer {
+    pub(crate) fn deprecate_type(&mut self, kind: Kind, request: &Request<'_>, deprecated: bool) -> Answer {
         let (key, id, registration) = self.type_in(kind, request)?;
         match (registration.deprecated.is_some(), deprecated) {
             (true, true) => Err(Unusable::Deprecated.fault(kind, &id)),
@@ -232,12 +214,7 @@ impl Swf {
         }
     }
 
-    pub(crate) fn set_deprecated(
-        &mut self,
-        key: &DomainKey,
-        kind_and_id: (Kind, TypeId),
-        deprecated: bool,
-    ) {
+    pub(crate) fn set_deprecated(&mut self, key: &DomainKey, kind_and_id: (Kind, TypeId), deprecated: bool) {
         let now = self.now;
         if let Some(registration) = self.domain_mut(key).types.get_mut(&kind_and_id) {
             registration.deprecated = deprecated.then(|| registration.deprecated.unwrap_or(now));

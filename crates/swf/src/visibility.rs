@@ -81,8 +81,7 @@ impl Query {
             && self.tag.as_ref().is_none_or(|f| tags.iter().flatten().any(|tag| *tag == f.tag))
             && self.status.as_ref().is_none_or(|f| closed.is_some_and(|c| c.status == f.status))
             && self.kind.as_ref().is_none_or(|f| {
-                f.name == kind.name
-                    && f.version.as_ref().is_none_or(|v| v.is_empty() || *v == kind.version)
+                f.name == kind.name && f.version.as_ref().is_none_or(|v| v.is_empty() || *v == kind.version)
             })
     }
 }
@@ -156,8 +155,7 @@ impl Swf {
         paging: &Paging,
     ) -> Result<impl Iterator<Item = (Position, &Execution)> + use<'_>, Fault> {
         let query: Query = request.read()?;
-        let filters =
-            [query.id.is_some(), query.kind.is_some(), query.tag.is_some(), query.status.is_some()];
+        let filters = [query.id.is_some(), query.kind.is_some(), query.tag.is_some(), query.status.is_some()];
         if filters.into_iter().filter(|&given| given).count() > 1 {
             return Err(Fault::invalid(
                 "Give at most one of executionFilter, typeFilter, tagFilter and closeStatusFilter",
@@ -170,9 +168,7 @@ impl Swf {
             (Listing::Closed, None, Some(period)) => (&indexes.closed_by_close, period),
             (Listing::Open, ..) => return Err(Fault::invalid("missing field `startTimeFilter`")),
             (Listing::Closed, ..) => {
-                return Err(Fault::invalid(
-                    "Give exactly one of startTimeFilter and closeTimeFilter",
-                ));
+                return Err(Fault::invalid("Give exactly one of startTimeFilter and closeTimeFilter"));
             }
         };
         let mut oldest = (instant(period.oldest_date), Serial::MIN);

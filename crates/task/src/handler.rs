@@ -40,10 +40,7 @@ impl Handler {
         let (function, input) = (Arc::clone(&self.0), input.into());
         Box::pin(async move {
             let mut work = catch_panic(|| function(input, context))?;
-            poll_fn(|cx| {
-                catch_panic(|| work.as_mut().poll(cx)).unwrap_or_else(|e| Poll::Ready(Err(e)))
-            })
-            .await
+            poll_fn(|cx| catch_panic(|| work.as_mut().poll(cx)).unwrap_or_else(|e| Poll::Ready(Err(e)))).await
         })
     }
 }
@@ -56,8 +53,7 @@ impl fmt::Debug for Handler {
 
 /// For hosts: runs `code`, turning a panic into a failure called [`names::PANICKED`].
 pub fn catch_panic<T>(code: impl FnOnce() -> T) -> Result<T, TaskError> {
-    catch_unwind(AssertUnwindSafe(code))
-        .map_err(|payload| TaskError::new(names::PANICKED, panic_message(&*payload)))
+    catch_unwind(AssertUnwindSafe(code)).map_err(|payload| TaskError::new(names::PANICKED, panic_message(&*payload)))
 }
 
 fn panic_message(payload: &(dyn Any + Send)) -> &str {

@@ -9,8 +9,7 @@ use crate::{OrFail, TaskError, names};
 ///
 /// Fails with [`names::INVALID_INPUT`] and a cause that starts with the JSON path of the fault.
 pub fn decode<T: DeserializeOwned>(text: &str) -> Result<T, TaskError> {
-    let mut reader =
-        serde_json::Deserializer::from_str(if text.is_empty() { "null" } else { text });
+    let mut reader = serde_json::Deserializer::from_str(if text.is_empty() { "null" } else { text });
     let value = serde_path_to_error::deserialize(&mut reader)
         .map_err(|error| invalid_at(&json_path(error.path()), error.inner()))?;
     reader.end().map_err(|error| invalid_at("$", &error))?;

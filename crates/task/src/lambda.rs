@@ -33,10 +33,7 @@ pub async fn run<Signature>(handler: impl IntoHandler<Signature>) -> Result<(), 
     lambda_runtime::run(service_fn(|event| invoke(&handler, event))).await
 }
 
-async fn invoke(
-    handler: &Handler,
-    event: LambdaEvent<Box<RawValue>>,
-) -> Result<Box<RawValue>, TaskError> {
+async fn invoke(handler: &Handler, event: LambdaEvent<Box<RawValue>>) -> Result<Box<RawValue>, TaskError> {
     let deadline = UNIX_EPOCH + Duration::from_millis(event.context.deadline);
     let input: Box<str> = event.payload.into();
     let output = handler.call(input, Context::new().with_deadline(deadline)).await?;

@@ -12,29 +12,20 @@ use crate::{Source, embedded};
 type Found = (Arc<Source>, Compiled);
 
 /// Compiles the machine's definition, and tells which file its diagnostics point into.
-pub(crate) fn compile<'a>(
-    resolver: &mut Resolver<'a>,
-    machine: Resource<'a>,
-    express: bool,
-) -> Found {
+pub(crate) fn compile<'a>(resolver: &mut Resolver<'a>, machine: Resource<'a>, express: bool) -> Found {
     let mut substitutions = resolver.texts_of(machine.property("DefinitionSubstitutions"));
     substitutions.extend(resolver.options.substitutions.clone());
     let options = CompileOptions { express, wire: false, substitutions };
-    find(resolver, machine, options).unwrap_or_else(|| {
-        (Arc::clone(resolver.source), Compiled { program: None, diagnostics: Vec::new() })
-    })
+    find(resolver, machine, options)
+        .unwrap_or_else(|| (Arc::clone(resolver.source), Compiled { program: None, diagnostics: Vec::new() }))
 }
 
-fn find(
-    resolver: &mut Resolver<'_>,
-    machine: Resource<'_>,
-    mut options: CompileOptions,
-) -> Option<Found> {
+fn find(resolver: &mut Resolver<'_>, machine: Resource<'_>, mut options: CompileOptions) -> Option<Found> {
     let template = Arc::clone(resolver.source);
     let substitutions = &mut options.substitutions;
-    let inline = machine.property("Definition").and_then(|node| {
-        resolver.resolve_with(node, &mut |result| defer_type(result, substitutions))
-    });
+    let inline = machine
+        .property("Definition")
+        .and_then(|node| resolver.resolve_with(node, &mut |result| defer_type(result, substitutions)));
     if let Some(node) = inline.as_ref().filter(|node| node.as_text().is_none()) {
         return Some((template, compile_node(node, &options)));
     }

@@ -12,12 +12,7 @@ use stepwell_asl::{CompileOptions, Compiled, compile_node};
 type Span = Range<usize>;
 
 /// `definition` is the text that the bytes `written` of `template` evaluate to.
-pub(crate) fn compile(
-    definition: &str,
-    template: &str,
-    written: &Span,
-    options: &CompileOptions,
-) -> Compiled {
+pub(crate) fn compile(definition: &str, template: &str, written: &Span, options: &CompileOptions) -> Compiled {
     let anchors = Anchors::new(definition, template, written);
     // The text decides what is valid and what is deployed; the moved tree only gives the places.
     let Compiled { program, mut diagnostics } = stepwell_asl::compile(definition, options);

@@ -107,9 +107,7 @@ impl Project {
         let source = Arc::new(source);
         let root = source.text.contains("Resources").then(|| document::read(&source.text));
         match root {
-            Some(Ok(root)) if template::is_template(&root) => {
-                template::read(&source, &root, options)
-            }
+            Some(Ok(root)) if template::is_template(&root) => template::read(&source, &root, options),
             _ => Self::from_definition(source, options),
         }
     }
@@ -118,8 +116,7 @@ impl Project {
         let file_name = source.path.file_name().unwrap_or_default().to_string_lossy();
         let name = legal_name(file_name.split('.').find(|part| !part.is_empty()).unwrap_or(""));
         let LoadOptions { substitutions, express, .. } = options.clone();
-        let compiled =
-            compile(&source.text, &CompileOptions { express, wire: false, substitutions });
+        let compiled = compile(&source.text, &CompileOptions { express, wire: false, substitutions });
         let machine = Machine {
             id: name.clone(),
             arn: options.arn("states", &format!("stateMachine:{name}")),
@@ -154,10 +151,8 @@ impl Project {
                 if let Some(found) = by_id.or_else(|| machines().find(|one| one.name == wanted)) {
                     return Ok(found);
                 }
-                let advice = nearest(wanted, ids()).map_or_else(
-                    || format!("it has {}", listed()),
-                    |id| format!("did you mean `{id}`?"),
-                );
+                let advice = nearest(wanted, ids())
+                    .map_or_else(|| format!("it has {}", listed()), |id| format!("did you mean `{id}`?"));
                 format!("has no state machine `{wanted}`; {advice}")
             }
         };
@@ -173,9 +168,11 @@ impl Project {
     /// The faults of the template and of every machine, each with the file that it points into.
     pub fn all_diagnostics(&self) -> impl Iterator<Item = (&Source, &Diagnostic)> {
         let own = self.diagnostics.iter().map(|diagnostic| (&*self.source, diagnostic));
-        own.chain(self.machines.iter().flat_map(|machine| {
-            machine.diagnostics.iter().map(|diagnostic| (&*machine.source, diagnostic))
-        }))
+        own.chain(
+            self.machines
+                .iter()
+                .flat_map(|machine| machine.diagnostics.iter().map(|diagnostic| (&*machine.source, diagnostic))),
+        )
     }
 
     /// Whether nothing was found that AWS would refuse.

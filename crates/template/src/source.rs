@@ -55,8 +55,7 @@ impl Source {
     pub fn read_up_to(path: impl Into<PathBuf>, limit: usize) -> Result<Self, LoadError> {
         let path = path.into();
         let mut bytes = Vec::new();
-        match File::open(&path).and_then(|file| file.take(limit as u64 + 1).read_to_end(&mut bytes))
-        {
+        match File::open(&path).and_then(|file| file.take(limit as u64 + 1).read_to_end(&mut bytes)) {
             Err(cause) => Err(LoadError::Unreadable { path, cause }),
             Ok(length) if length > limit => Err(LoadError::TooLong { limit, path }),
             Ok(_) => match decode_text(&bytes) {

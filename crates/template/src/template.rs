@@ -25,9 +25,9 @@ pub(crate) fn read(source: &Arc<Source>, root: &Node, options: &LoadOptions) -> 
                 name: resolver.name(resource),
                 arn: resolver.arn(resource),
             }),
-            "Lambda::Function" => functions.extend(resolver.leniently(|resolver| {
-                resolver.exists(resource).then(|| function::read(resolver, resource))
-            })),
+            "Lambda::Function" => functions.extend(
+                resolver.leniently(|resolver| resolver.exists(resource).then(|| function::read(resolver, resource))),
+            ),
             "CloudFormation::Stack" => resolver.warn(
                 format!("The nested stack {} is not read", resource.id),
                 resource.span,
@@ -49,8 +49,7 @@ fn machine<'a>(resolver: &mut Resolver<'a>, resource: Resource<'a>) -> Machine {
     let express = resolver.options.express || kind.as_deref() == Some("EXPRESS");
     let logging = resource.any_property(&["Logging", "LoggingConfiguration"]);
     let logging = resolver.leniently(|resolver| resolver.resolve(logging?));
-    let ((source, compiled), is_sound) =
-        resolver.strictly(|resolver| definition::compile(resolver, resource, express));
+    let ((source, compiled), is_sound) = resolver.strictly(|resolver| definition::compile(resolver, resource, express));
     Machine {
         id: resource.id.to_owned(),
         name: resolver.name(resource),

@@ -55,8 +55,7 @@ fn marked(project: &Project) -> Vec<&str> {
     project.all_diagnostics().map(|(source, fault)| &source.text[fault.span.clone()]).collect()
 }
 
-const SURROUNDINGS: &str =
-    "  Fn: {Type: AWS::Serverless::Function, Properties: {AutoPublishAlias: prod}}
+const SURROUNDINGS: &str = "  Fn: {Type: AWS::Serverless::Function, Properties: {AutoPublishAlias: prod}}
   Named: {Type: AWS::Lambda::Function, Properties: {FunctionName: !Sub '${Stage}-pay'}}
   Pack: {Type: AWS::StepFunctions::Activity, Properties: {Name: pack}}
   Release: {Type: AWS::Lambda::Version, Properties: {FunctionName: !Ref Named}}
@@ -135,9 +134,7 @@ fn a_misspelt_reference_is_an_error_with_a_suggestion() {
 }
 
 fn with_properties(properties: &str) -> String {
-    format!(
-        "Resources:\n  M:\n    Type: AWS::StepFunctions::StateMachine\n    Properties:\n{properties}"
-    )
+    format!("Resources:\n  M:\n    Type: AWS::StepFunctions::StateMachine\n    Properties:\n{properties}")
 }
 
 #[test]
@@ -150,8 +147,7 @@ fn faults_point_into_the_file_that_holds_them() {
         format!("      DefinitionString: !Sub |\n        {broken}"),
         format!("      DefinitionString: !Join ['', [' ', {joined}]]"),
     ] {
-        let project =
-            load_with(&[("t.yaml", &with_properties(&properties)), ("m.json", broken)], &[]);
+        let project = load_with(&[("t.yaml", &with_properties(&properties)), ("m.json", broken)], &[]);
         let marked = marked(&project);
         assert!(marked.iter().any(|text| text.trim_matches('"') == "Gone"), "{marked:?}");
     }
@@ -181,8 +177,7 @@ fn a_definition_file_is_filled_and_watched() {
       LoggingConfiguration: {Level: ALL, IncludeExecutionData: 'true'}
       DefinitionSubstitutions: {Pause: 3}",
     );
-    let definition =
-        r#"{"StartAt":"A","States":{"A":{"Type":"Wait","Seconds":${Pause},"End":true}}}"#;
+    let definition = r#"{"StartAt":"A","States":{"A":{"Type":"Wait","Seconds":${Pause},"End":true}}}"#;
     let project = load_with(&[("t.yaml", &template), ("m.json", definition)], &[]);
     assert_eq!(field_of_a(&project, "Seconds"), "3");
     assert!(project.machines[0].express && project.files[1].ends_with("m.json"));
@@ -192,8 +187,7 @@ fn a_definition_file_is_filled_and_watched() {
 
 #[test]
 fn definitions_elsewhere_are_found_or_named() {
-    let include =
-        "Definition: {Fn::Transform: {Name: AWS::Include, Parameters: {Location: asset.k}}}";
+    let include = "Definition: {Fn::Transform: {Name: AWS::Include, Parameters: {Location: asset.k}}}";
     for (property, is_valid, is_found) in [
         ("DefinitionUri: s3://bucket/key", true, false),
         ("DefinitionUri: missing.json", false, false),
@@ -261,8 +255,7 @@ fn cycles_and_explosions_end() {
     for level in 1..60 {
         let half = format!("${{R{}}}", level - 1);
         let name = format!("QueueName: !Sub '{half}{half}'");
-        writeln!(doubling, "  R{level}: {{Type: AWS::SQS::Queue, Properties: {{{name}}}}}")
-            .unwrap();
+        writeln!(doubling, "  R{level}: {{Type: AWS::SQS::Queue, Properties: {{{name}}}}}").unwrap();
     }
     let project = load(&returning("!Ref R59", &doubling));
     assert!(project.diagnostics.iter().any(|fault| fault.message.contains("expands")));

@@ -25,9 +25,7 @@ async fn median_millis(workflow: &Workflow, input: &Value) -> Result<f64, stepwe
 
 #[tokio::main(flavor = "current_thread")]
 async fn main() -> Result<(), Box<dyn Error>> {
-    let flaky = |payload| {
-        Mock::fails("Lambda.ServiceException", "").times(2).then(Mock::returns_payload(payload))
-    };
+    let flaky = |payload| Mock::fails("Lambda.ServiceException", "").times(2).then(Mock::returns_payload(payload));
     let orders = (Workflow::from_file("../../infra/template.yaml").machine("Orders").load()?)
         .mock("Validate", flaky(json!({"id": "A-1", "items": [1, 2, 3]})))
         .mock("Ask for approval", flaky(json!({"approved": true})))
@@ -40,9 +38,7 @@ async fn main() -> Result<(), Box<dyn Error>> {
             let file = entry?.file_name().to_string_lossy().into_owned();
             if let Some(name) = file.strip_suffix(".asl.json").filter(|name| *name != "activity") {
                 let input = fs::read_to_string(format!("{folder}/{name}.input.json"))?.parse()?;
-                medians[name] = median_millis(&Workflow::load(format!("{folder}/{file}"))?, &input)
-                    .await?
-                    .into();
+                medians[name] = median_millis(&Workflow::load(format!("{folder}/{file}"))?, &input).await?.into();
             }
         }
     }

@@ -37,31 +37,15 @@ impl Bindings {
 
     /// Refuses a name that nothing in the project answers to.
     pub(crate) fn check(&self) -> Result<(), Error> {
-        let programs =
-            || self.project.machines.iter().filter_map(|machine| machine.program.as_deref());
-        let functions = self
-            .project
-            .functions
-            .iter()
-            .flat_map(|function| [function.id.as_str(), &function.name]);
-        let activities = self
-            .project
-            .activities
-            .iter()
-            .flat_map(|activity| [activity.id.as_str(), &activity.name]);
-        let known =
-            || programs().flat_map(names_in).chain(functions.clone()).chain(activities.clone());
-        let Some(unknown) =
-            self.by_name.keys().filter(|name| !known().any(|known| known == *name)).min()
-        else {
+        let programs = || self.project.machines.iter().filter_map(|machine| machine.program.as_deref());
+        let functions = self.project.functions.iter().flat_map(|function| [function.id.as_str(), &function.name]);
+        let activities = self.project.activities.iter().flat_map(|activity| [activity.id.as_str(), &activity.name]);
+        let known = || programs().flat_map(names_in).chain(functions.clone()).chain(activities.clone());
+        let Some(unknown) = self.by_name.keys().filter(|name| !known().any(|known| known == *name)).min() else {
             return Ok(());
         };
-        let hint = nearest(unknown, known())
-            .map(|near| format!("; did you mean '{near}'?"))
-            .unwrap_or_default();
-        Err(Error::new(format!(
-            "'{unknown}' is not a Task state, a function, an activity or a Resource{hint}"
-        )))
+        let hint = nearest(unknown, known()).map(|near| format!("; did you mean '{near}'?")).unwrap_or_default();
+        Err(Error::new(format!("'{unknown}' is not a Task state, a function, an activity or a Resource{hint}")))
     }
 
     /// A state's own binding comes before its resource's.
@@ -70,21 +54,11 @@ impl Bindings {
             let task = call.task()?;
             let function = Invocation::of(call).map(|invocation| invocation.function);
             let name = function.as_deref().unwrap_or_else(|| last_part(&task.arn));
-            let function_id = function
-                .as_ref()
-                .and_then(|name| self.project.function(name))
-                .map(|function| &function.id);
-            let activity_id = self
-                .project
-                .activities
-                .iter()
-                .find(|activity| task.arn == *activity.arn)
-                .map(|activity| &activity.id);
-            let names = [
-                Some(bare(name)),
-                function_id.or(activity_id).map(String::as_str),
-                Some(&task.arn),
-            ];
+            let function_id =
+                function.as_ref().and_then(|name| self.project.function(name)).map(|function| &function.id);
+            let activity_id =
+                self.project.activities.iter().find(|activity| task.arn == *activity.arn).map(|activity| &activity.id);
+            let names = [Some(bare(name)), function_id.or(activity_id).map(String::as_str), Some(&task.arn)];
             names.into_iter().flatten().find_map(|name| self.by_name.get_key_value(name))
         })
     }
@@ -95,13 +69,10 @@ fn names_in(program: &Program) -> impl Iterator<Item = &str> {
     program.states().flat_map(|(_, state)| {
         let names = match &state.kind {
             StateKind::Task(task) => {
-                let literal =
-                    state.arguments.as_ref().and_then(|arguments| match arguments.as_members() {
-                        Some(members) => {
-                            members.iter().find(|(name, _)| *name == "FunctionName")?.1.as_literal()
-                        }
-                        None => arguments.as_literal()?.get("FunctionName"),
-                    });
+                let literal = state.arguments.as_ref().and_then(|arguments| match arguments.as_members() {
+                    Some(members) => members.iter().find(|(name, _)| *name == "FunctionName")?.1.as_literal(),
+                    None => arguments.as_literal()?.get("FunctionName"),
+                });
                 let function = literal.and_then(Value::as_str).unwrap_or(&task.arn);
                 vec![state.name.as_str(), &task.arn, bare(last_part(function))]
             }
@@ -140,13 +111,9 @@ impl Binder for Dispatcher {
                 mock.respond(call, *uses - 1)
             }
             (Some((_, Stand::Handler(_))), Some(_)) => Binding::Driver,
-            (Some(_), None) => {
-                Binding::Refused("a Map state can be mocked, but cannot have a handler".to_owned())
-            }
+            (Some(_), None) => Binding::Refused("a Map state can be mocked, but cannot have a handler".to_owned()),
             (None, Some(task)) => match &task.resource {
-                Resource::Integration(to) if ["states", "sfn"].contains(&to.service.as_str()) => {
-                    Binding::Default
-                }
+                Resource::Integration(to) if ["states", "sfn"].contains(&to.service.as_str()) => Binding::Default,
                 Resource::Activity if self.holds_tokens => Binding::Token,
                 _ if task.pattern() == Pattern::Callback => Binding::Token,
                 _ => Binding::Default,
@@ -163,20 +130,15 @@ impl Performer for Bindings {
         let context = Context::new().on_heartbeat(move |_| {
             runtime.with(|service, wall| service.report(id, Report::Heartbeat, wall));
         });
-        let work = handler.call(
-            invocation
-                .as_ref()
-                .map_or_else(|| call.input.to_json(), |lambda| lambda.payload.clone()),
-            context,
-        );
+        let work = handler
+            .call(invocation.as_ref().map_or_else(|| call.input.to_json(), |lambda| lambda.payload.clone()), context);
         Some(Box::pin(async move {
             match (work.await, invocation) {
                 (Ok(output), Some(lambda)) => lambda.returned(&output, "in-process"),
                 (Err(_), Some(lambda)) if lambda.asynchronous => lambda.returned("", "in-process"),
-                (Err(error), Some(lambda)) => lambda.raised(
-                    &object! { "errorType" => error.name(), "errorMessage" => error.cause() }
-                        .to_json(),
-                ),
+                (Err(error), Some(lambda)) => {
+                    lambda.raised(&object! { "errorType" => error.name(), "errorMessage" => error.cause() }.to_json())
+                }
                 (Ok(output), None) => Value::parse(&output).map_or_else(
                     |error| failed(stepwell_task::names::INVALID_OUTPUT, &error.to_string()),
                     Report::Response,

@@ -1,9 +1,7 @@
 //! An SDK client whose requests go to a service in this process.
 
 use aws_sdk_sfn::config::retry::RetryConfig;
-use aws_sdk_sfn::config::{
-    BehaviorVersion, Credentials, Region, RuntimeComponents, StalledStreamProtectionConfig,
-};
+use aws_sdk_sfn::config::{BehaviorVersion, Credentials, Region, RuntimeComponents, StalledStreamProtectionConfig};
 use aws_smithy_runtime_api::client::http::{
     HttpClient, HttpConnector, HttpConnectorFuture, HttpConnectorSettings, SharedHttpConnector,
 };
@@ -40,11 +38,7 @@ impl Workflow {
 struct InProcess(Runtime);
 
 impl HttpClient for InProcess {
-    fn http_connector(
-        &self,
-        _: &HttpConnectorSettings,
-        _: &RuntimeComponents,
-    ) -> SharedHttpConnector {
+    fn http_connector(&self, _: &HttpConnectorSettings, _: &RuntimeComponents) -> SharedHttpConnector {
         SharedHttpConnector::new(self.clone())
     }
 }
@@ -53,18 +47,14 @@ impl HttpConnector for InProcess {
     fn call(&self, request: HttpRequest) -> HttpConnectorFuture {
         let runtime = self.0.clone();
         HttpConnectorFuture::new(async move {
-            let operation =
-                request.headers().get("x-amz-target").and_then(|target| target.rsplit('.').next());
-            let body =
-                Value::parse(&String::from_utf8_lossy(request.body().bytes().unwrap_or_default()));
+            let operation = request.headers().get("x-amz-target").and_then(|target| target.rsplit('.').next());
+            let body = Value::parse(&String::from_utf8_lossy(request.body().bytes().unwrap_or_default()));
             let body = body.map_err(|error| ConnectorError::user(error.into()))?;
-            let (status, answer) =
-                match runtime.call(operation.unwrap_or_default(), None, &body).await {
-                    Ok(response) => (200, response),
-                    Err(error) => (400, error.to_wire()),
-                };
-            let status = u16::try_into(status)
-                .map_err(|error| ConnectorError::other(Box::new(error), None))?;
+            let (status, answer) = match runtime.call(operation.unwrap_or_default(), None, &body).await {
+                Ok(response) => (200, response),
+                Err(error) => (400, error.to_wire()),
+            };
+            let status = u16::try_into(status).map_err(|error| ConnectorError::other(Box::new(error), None))?;
             Ok(HttpResponse::new(status, SdkBody::from(answer.to_json())))
         })
     }

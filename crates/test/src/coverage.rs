@@ -28,12 +28,7 @@ pub struct MachineCoverage {
 impl MachineCoverage {
     /// The labels of what has not been exercised.
     pub fn missed(&self) -> Vec<String> {
-        self.coverage
-            .points()
-            .into_iter()
-            .filter(|point| point.hits == 0)
-            .map(|point| point.label)
-            .collect()
+        self.coverage.points().into_iter().filter(|point| point.hits == 0).map(|point| point.label).collect()
     }
 
     /// Names the machine and its file's present contents, so that hits on an older definition are not counted.
@@ -45,13 +40,12 @@ impl MachineCoverage {
 
     /// Adds what library tests have left in `folder` for this machine.
     pub fn merge_from(&mut self, folder: &Path) -> io::Result<()> {
-        let recorded =
-            match fs::read_to_string(folder.join(self.fingerprint()).with_extension("jsonl")) {
-                Err(error) if error.kind() == io::ErrorKind::NotFound && folder.is_dir() => {
-                    return Ok(());
-                }
-                recorded => recorded?,
-            };
+        let recorded = match fs::read_to_string(folder.join(self.fingerprint()).with_extension("jsonl")) {
+            Err(error) if error.kind() == io::ErrorKind::NotFound && folder.is_dir() => {
+                return Ok(());
+            }
+            recorded => recorded?,
+        };
         let records = recorded.lines().filter_map(|line| Value::parse(line).ok());
         records.for_each(|record| self.coverage.merge(record.get("hits").unwrap_or(&Value::Null)));
         Ok(())
@@ -59,13 +53,10 @@ impl MachineCoverage {
 
     fn leave_in(&self, folder: &Path) -> io::Result<()> {
         fs::create_dir_all(folder)?;
-        let record =
-            object! { "machine" => self.machine.as_str(), "hits" => self.coverage.to_json() };
+        let record = object! { "machine" => self.machine.as_str(), "hits" => self.coverage.to_json() };
         // One write to a file opened for appending, so that tests in parallel do not mix their lines.
-        let mut file = File::options()
-            .create(true)
-            .append(true)
-            .open(folder.join(self.fingerprint()).with_extension("jsonl"))?;
+        let mut file =
+            File::options().create(true).append(true).open(folder.join(self.fingerprint()).with_extension("jsonl"))?;
         file.write_all(format!("{record}\n").as_bytes())
     }
 }
@@ -77,20 +68,15 @@ impl Tracker {
     pub(crate) fn new(project: &Project) -> Self {
         let machines = project.machines.iter().filter_map(|machine| {
             let coverage = Coverage::new(machine.program.clone()?);
-            Some(MachineCoverage {
-                machine: machine.id.clone(),
-                source: Arc::clone(&machine.source),
-                coverage,
-            })
+            Some(MachineCoverage { machine: machine.id.clone(), source: Arc::clone(&machine.source), coverage })
         });
         Self(Mutex::new(machines.collect()))
     }
 
     pub(crate) fn record(&self, progress: &Progress) {
         let mut machines = self.0.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some(machine) = machines
-            .iter_mut()
-            .find(|machine| Arc::ptr_eq(machine.coverage.program(), &progress.program))
+        if let Some(machine) =
+            machines.iter_mut().find(|machine| Arc::ptr_eq(machine.coverage.program(), &progress.program))
         {
             machine.coverage.record(&progress.decisions);
         }
@@ -104,11 +90,8 @@ impl Tracker {
 impl Drop for Tracker {
     fn drop(&mut self) {
         let Some(folder) = std::env::var_os(COVERAGE_VARIABLE) else { return };
-        if let Some(error) =
-            self.snapshot().iter().find_map(|machine| machine.leave_in(Path::new(&folder)).err())
-        {
-            let _ =
-                writeln!(io::stderr(), "cannot write coverage to {}: {error}", folder.display());
+        if let Some(error) = self.snapshot().iter().find_map(|machine| machine.leave_in(Path::new(&folder)).err()) {
+            let _ = writeln!(io::stderr(), "cannot write coverage to {}: {error}", folder.display());
         }
     }
 }

@@ -35,10 +35,7 @@ pub struct Callback<'a> {
 }
 
 impl Execution {
-    pub(crate) async fn start(
-        workflow: &Workflow,
-        input: &stepwell_asl::Value,
-    ) -> Result<Self, Error> {
+    pub(crate) async fn start(workflow: &Workflow, input: &stepwell_asl::Value) -> Result<Self, Error> {
         let children = Arc::<Mutex<BTreeMap<u64, Vec<Event>>>>::default();
         let (sink, labelled) = (Arc::clone(&children), format!("{}/", workflow.arn()));
         let runtime = workflow.serve(Clock::Manual, move |progress| {
@@ -50,8 +47,7 @@ impl Execution {
         runtime.set_time(workflow.start_time.clone()?);
         let request = object! { "stateMachineArn" => workflow.arn(), "name" => "test", "input" => input.to_json() };
         let started = runtime.call("StartExecution", None, &request).await.map_err(Error::new)?;
-        let arn =
-            started.get("executionArn").map_or_else(|| "".into(), stepwell_asl::Value::to_text);
+        let arn = started.get("executionArn").map_or_else(|| "".into(), stepwell_asl::Value::to_text);
         let execution = Self { runtime, program: Arc::clone(&workflow.program), arn, children };
         execution.settle().await?;
         Ok(execution)
@@ -59,10 +55,7 @@ impl Execution {
 
     /// Lets this much virtual time pass, with all that it brings.
     pub async fn advance(&self, time: Duration) -> Result<(), Error> {
-        let target = self
-            .now()?
-            .millis()
-            .saturating_add(i64::try_from(time.as_millis()).unwrap_or(i64::MAX));
+        let target = self.now()?.millis().saturating_add(i64::try_from(time.as_millis()).unwrap_or(i64::MAX));
         while self.settle().await?.ending.is_none() && self.now()?.millis() < target {
             self.jump(target)?;
         }
@@ -71,10 +64,8 @@ impl Execution {
 
     /// Runs on until this state waits for its task token. It must have no mock or, if it is an activity, no handler.
     pub async fn callback(&self, state: &str) -> Result<Callback<'_>, Error> {
-        let never =
-            || Error::new(format!("the execution ended before '{state}' waited for a token"));
-        let task =
-            self.run_until(|open| open.iter().find(|task| task.state == state).cloned()).await?;
+        let never = || Error::new(format!("the execution ended before '{state}' waited for a token"));
+        let task = self.run_until(|open| open.iter().find(|task| task.state == state).cloned()).await?;
         task.map(|task| Callback { execution: self, task }).ok_or_else(never)
     }
 
@@ -87,11 +78,9 @@ impl Execution {
     /// What has happened up to now.
     pub fn so_far(&self) -> Result<Outcome, Error> {
         let summary = self.summary()?;
-        let (events, now) = self
-            .runtime
-            .with(|service, wall| (service.history(&summary, 0), service.time_of(&summary, wall)));
-        let elapsed =
-            Duration::from_millis(now.millis().abs_diff(summary.identity.start_time.millis()));
+        let (events, now) =
+            self.runtime.with(|service, wall| (service.history(&summary, 0), service.time_of(&summary, wall)));
+        let elapsed = Duration::from_millis(now.millis().abs_diff(summary.identity.start_time.millis()));
         let children = self.children.lock().unwrap_or_else(PoisonError::into_inner);
         Ok(Outcome {
             program: Arc::clone(&self.program),
@@ -103,10 +92,7 @@ impl Execution {
     }
 
     /// `None` if the execution ends first. Time never jumps while a token is out: nobody else will return it.
-    async fn run_until<T>(
-        &self,
-        found: impl Fn(&[OpenTask]) -> Option<T>,
-    ) -> Result<Option<T>, Error> {
+    async fn run_until<T>(&self, found: impl Fn(&[OpenTask]) -> Option<T>) -> Result<Option<T>, Error> {
         while self.settle().await?.ending.is_none() {
             let open = self.runtime.with(|service, _| service.open_tasks(None));
             if let Some(found) = found(&open) {
@@ -142,14 +128,8 @@ impl Execution {
     fn jump(&self, limit: i64) -> Result<(), Error> {
         let summary = self.summary()?;
         self.runtime.with(|service, wall| {
-            let next = service
-                .deadline_of(&summary)
-                .map_or(limit, |deadline| deadline.millis().min(limit));
-            service.advance_clock(
-                &summary,
-                next.saturating_sub(service.time_of(&summary, wall).millis()),
-                wall,
-            );
+            let next = service.deadline_of(&summary).map_or(limit, |deadline| deadline.millis().min(limit));
+            service.advance_clock(&summary, next.saturating_sub(service.time_of(&summary, wall).millis()), wall);
         });
         Ok(())
     }
@@ -193,11 +173,7 @@ impl Callback<'_> {
     }
 
     async fn send(&self, operation: &str, members: stepwell_asl::Value) -> Result<(), Error> {
-        let request = members
-            .as_object()
-            .cloned()
-            .unwrap_or_default()
-            .with("taskToken", self.task.token.clone());
+        let request = members.as_object().cloned().unwrap_or_default().with("taskToken", self.task.token.clone());
         self.execution.runtime.call(operation, None, &request.into()).await.map_err(Error::new)?;
         self.execution.settle().await.map(drop)
     }

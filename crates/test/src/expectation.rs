@@ -32,12 +32,10 @@ pub(crate) enum Expectation {
 
 impl Expectation {
     pub(crate) fn check(&self, outcome: &Outcome) -> Result<(), String> {
-        if let Self::Visits(state, _) | Self::Attempts(state, _) | Self::TaskInput(state, _) = self
-        {
+        if let Self::Visits(state, _) | Self::Attempts(state, _) | Self::TaskInput(state, _) = self {
             // Otherwise a misspelt name would satisfy a count of 0.
             outcome.program.find(state).ok_or_else(|| {
-                let near =
-                    nearest(state, outcome.program.states().map(|(_, state)| state.name.as_str()));
+                let near = nearest(state, outcome.program.states().map(|(_, state)| state.name.as_str()));
                 format!(
                     "there is no state '{state}'{}",
                     near.map(|near| format!("; did you mean '{near}'?")).unwrap_or_default()
@@ -45,29 +43,18 @@ impl Expectation {
             })?;
         }
         let require = |holds: bool, wish: &str| {
-            if holds {
-                Ok(())
-            } else {
-                Err(format!("expected {wish}, but {}", outcome.ending_in_words()))
-            }
+            if holds { Ok(()) } else { Err(format!("expected {wish}, but {}", outcome.ending_in_words())) }
         };
         match (self, &outcome.ending) {
-            (Self::Output(expected), Some(Ending::Succeeded(output))) => {
-                same("the output", expected, Some(output))
-            }
+            (Self::Output(expected), Some(Ending::Succeeded(output))) => same("the output", expected, Some(output)),
             (Self::Success | Self::Output(_), ending) => {
                 require(matches!(ending, Some(Ending::Succeeded(_))), "success")
             }
-            (Self::Failure, ending) => {
-                require(!matches!(ending, None | Some(Ending::Succeeded(_))), "a failure")
+            (Self::Failure, ending) => require(!matches!(ending, None | Some(Ending::Succeeded(_))), "a failure"),
+            (Self::Error(name), _) => require(outcome.error() == Some(name), &format!("the error {name}")),
+            (Self::Cause(text), _) => {
+                require(outcome.cause().is_some_and(|cause| cause.contains(text)), &format!("a cause with {text:?}"))
             }
-            (Self::Error(name), _) => {
-                require(outcome.error() == Some(name), &format!("the error {name}"))
-            }
-            (Self::Cause(text), _) => require(
-                outcome.cause().is_some_and(|cause| cause.contains(text)),
-                &format!("a cause with {text:?}"),
-            ),
             (Self::Path(expected), _) if outcome.path() == *expected => Ok(()),
             (Self::Path(expected), _) => Err(format!(
                 "the path differs\n  expected: {}\n    actual: {}",
@@ -84,11 +71,9 @@ impl Expectation {
                 &(*count).into(),
                 Some(&outcome.attempts(state).into()),
             ),
-            (Self::TaskInput(state, expected), _) => same(
-                &format!("the input that '{state}' received"),
-                expected,
-                outcome.received(state).last(),
-            ),
+            (Self::TaskInput(state, expected), _) => {
+                same(&format!("the input that '{state}' received"), expected, outcome.received(state).last())
+            }
             (Self::Variable(name, expected), _) => {
                 same(&format!("the variable ${name}"), expected, outcome.variables().get(name))
             }
@@ -131,12 +116,8 @@ impl Outcome {
             Some(Ending::Succeeded(output)) => format!("it succeeded with {}", show(Some(output))),
             Some(Ending::TimedOut) => "it ran out of time (States.Timeout)".to_owned(),
             Some(_) => {
-                let cause =
-                    self.cause().map(|cause| format!(": {}", printable(cause))).unwrap_or_default();
-                format!(
-                    "it failed with {}{cause}",
-                    self.error().unwrap_or("an error without a name")
-                )
+                let cause = self.cause().map(|cause| format!(": {}", printable(cause))).unwrap_or_default();
+                format!("it failed with {}{cause}", self.error().unwrap_or("an error without a name"))
             }
         }
     }
@@ -152,31 +133,16 @@ impl Outcome {
             format!("path taken, after {skipped} earlier states:")
         };
         for visit in &visits[skipped..] {
-            let depth =
-                std::iter::successors(visit.parent, |parent| visits[*parent].parent).count();
+            let depth = std::iter::successors(visit.parent, |parent| visits[*parent].parent).count();
             let time = duration(visit.entered.time.millis() - start);
-            let _ = write!(
-                story,
-                "\n{time:>10}  {}{}{}",
-                "  ".repeat(depth),
-                printable(&visit.state),
-                remarks(visit)
-            );
+            let _ = write!(story, "\n{time:>10}  {}{}{}", "  ".repeat(depth), printable(&visit.state), remarks(visit));
         }
         story
     }
 }
 
 fn remarks(visit: &Visit) -> String {
-    let error = || {
-        printable(
-            visit
-                .failure
-                .as_ref()
-                .and_then(|failure| failure.error.as_deref())
-                .unwrap_or("an error"),
-        )
-    };
+    let error = || printable(visit.failure.as_ref().and_then(|failure| failure.error.as_deref()).unwrap_or("an error"));
     let item = visit.iterations.last().map(|index| format!("item {index}"));
     let tries = (visit.attempts.len() > 1).then(|| format!("{} tries", visit.attempts.len()));
     let status = match visit.status {

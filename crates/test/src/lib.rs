@@ -42,10 +42,8 @@ pub use workflow::{Loader, Workflow};
 
 /// A value in the interpreter's own form.
 fn to_payload(value: &impl serde::Serialize) -> Result<stepwell_asl::Value, Error> {
-    let text = serde_json::to_string(value)
-        .map_err(|error| Error::new(format!("a value is not JSON: {error}")))?;
-    stepwell_asl::Value::parse(&text)
-        .map_err(|error| Error::new(format!("a value cannot be used: {error}")))
+    let text = serde_json::to_string(value).map_err(|error| Error::new(format!("a value is not JSON: {error}")))?;
+    stepwell_asl::Value::parse(&text).map_err(|error| Error::new(format!("a value cannot be used: {error}")))
 }
 
 fn from_payload(payload: &stepwell_asl::Value) -> Value {

@@ -62,10 +62,7 @@ impl fmt::Debug for Action {
 impl Mock {
     /// Succeeds with this as the Task's whole result.
     pub fn returns(result: impl Serialize) -> Self {
-        Self::of(
-            to_payload(&result)
-                .map_or_else(Action::Unusable, |result| Action::End(Outcome::Succeeded(result))),
-        )
+        Self::of(to_payload(&result).map_or_else(Action::Unusable, |result| Action::End(Outcome::Succeeded(result))))
     }
 
     /// Succeeds as a Lambda function that returns this does, with the envelope that the Task's `Resource` gives.
@@ -84,15 +81,11 @@ impl Mock {
     }
 
     /// Computes the Task's whole result from its input, which is what `Parameters` or `Arguments` made.
-    pub fn from_fn<T: Serialize>(
-        function: impl Fn(Value) -> Result<T, TaskError> + Send + Sync + 'static,
-    ) -> Self {
+    pub fn from_fn<T: Serialize>(function: impl Fn(Value) -> Result<T, TaskError> + Send + Sync + 'static) -> Self {
         Self::of(Action::Compute(Arc::new(move |input| {
             let result = stepwell_task::catch_panic(|| function(input)).and_then(|result| result);
             let result = result.map_err(|error| Failure::new(error.name(), error.cause()))?;
-            to_payload(&result).map_err(|error| {
-                Failure::new(stepwell_task::names::INVALID_OUTPUT, error.to_string())
-            })
+            to_payload(&result).map_err(|error| Failure::new(stepwell_task::names::INVALID_OUTPUT, error.to_string()))
         })))
     }
 
@@ -129,9 +122,7 @@ impl Mock {
 
     /// The item whose responses a call uses; `None` for the general ones.
     pub(crate) fn lane<'a>(&self, call: &'a TaskCall) -> Option<&'a Vec<u64>> {
-        Some(&call.iterations).filter(|item| {
-            self.responses.iter().any(|response| response.item.as_ref() == Some(item))
-        })
+        Some(&call.iterations).filter(|item| self.responses.iter().any(|response| response.item.as_ref() == Some(item)))
     }
 
     /// The response to a call that follows `earlier` others in its [`lane`](Self::lane).
@@ -144,21 +135,16 @@ impl Mock {
             earlier < covered
         });
         let Some(response) = due.or(last) else {
-            return Binding::Refused(format!(
-                "its mock has no response for the item {:?}",
-                call.iterations
-            ));
+            return Binding::Refused(format!("its mock has no response for the item {:?}", call.iterations));
         };
         let outcome = match &response.action {
             Action::End(outcome) => outcome.clone(),
-            Action::Payload(payload) => match Invocation::of(call)
-                .map(|invocation| invocation.returned(&payload.to_json(), "mock"))
-            {
-                Some(Report::Response(result)) if call.token.is_none() => {
-                    Outcome::Succeeded(result)
+            Action::Payload(payload) => {
+                match Invocation::of(call).map(|invocation| invocation.returned(&payload.to_json(), "mock")) {
+                    Some(Report::Response(result)) if call.token.is_none() => Outcome::Succeeded(result),
+                    _ => Outcome::Succeeded(payload.clone()),
                 }
-                _ => Outcome::Succeeded(payload.clone()),
-            },
+            }
             Action::Compute(function) => {
                 function(from_payload(&call.input)).map_or_else(Outcome::Failed, Outcome::Succeeded)
             }

@@ -32,11 +32,7 @@ impl Outcome {
 
     /// Its output, if it succeeded.
     pub fn output(&self) -> Option<Value> {
-        if let Some(Ending::Succeeded(output)) = &self.ending {
-            Some(from_payload(output))
-        } else {
-            None
-        }
+        if let Some(Ending::Succeeded(output)) = &self.ending { Some(from_payload(output)) } else { None }
     }
 
     /// The name of the error that it failed with; `States.Timeout` if it ran out of time.
@@ -59,12 +55,7 @@ impl Outcome {
 
     /// The top-level states that it entered, in order.
     pub fn path(&self) -> Vec<&str> {
-        self.history
-            .visits
-            .iter()
-            .filter(|visit| visit.parent.is_none())
-            .map(|visit| visit.state.as_str())
-            .collect()
+        self.history.visits.iter().filter(|visit| visit.parent.is_none()).map(|visit| visit.state.as_str()).collect()
     }
 
     /// How often it entered a state, at any depth, and in Distributed Maps too.
@@ -171,9 +162,7 @@ impl Outcome {
     }
 
     pub(crate) fn received(&self, state: &str) -> impl Iterator<Item = &stepwell_asl::Value> {
-        self.visits_to(state)
-            .flat_map(|visit| &visit.attempts)
-            .filter_map(|attempt| attempt.opened.payload.as_ref())
+        self.visits_to(state).flat_map(|visit| &visit.attempts).filter_map(|attempt| attempt.opened.payload.as_ref())
     }
 
     pub(crate) fn variables(&self) -> Object {

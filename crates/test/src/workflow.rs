@@ -48,10 +48,7 @@ impl Loader {
 
     /// Reads and validates the file.
     pub fn load(self) -> Result<Workflow, Error> {
-        Workflow::of(
-            Project::load(&self.path, &self.options).map_err(Error::new)?,
-            self.machine.as_deref(),
-        )
+        Workflow::of(Project::load(&self.path, &self.options).map_err(Error::new)?, self.machine.as_deref())
     }
 }
 
@@ -91,24 +88,12 @@ impl Workflow {
         let Some(program) = machine.program.clone() else {
             let errors = project.all_diagnostics().filter(|(_, diagnostic)| diagnostic.is_error());
             return Err(Error::new(
-                errors
-                    .map(|(source, error)| source.render(error, false))
-                    .collect::<Vec<_>>()
-                    .join("\n\n"),
+                errors.map(|(source, error)| source.render(error, false)).collect::<Vec<_>>().join("\n\n"),
             ));
         };
         let project = Arc::new(project);
-        let (bindings, tracker) =
-            (Arc::new(Bindings::new(Arc::clone(&project))), Arc::new(Tracker::new(&project)));
-        Ok(Self {
-            project,
-            machine,
-            program,
-            bindings,
-            seed: 0,
-            start_time: Ok(DEFAULT_START),
-            tracker,
-        })
+        let (bindings, tracker) = (Arc::new(Bindings::new(Arc::clone(&project))), Arc::new(Tracker::new(&project)));
+        Ok(Self { project, machine, program, bindings, seed: 0, start_time: Ok(DEFAULT_START), tracker })
     }
 
     /// Mocks a Task state by its name; or every Task that calls a function or an activity, by its logical id, its
@@ -120,11 +105,7 @@ impl Workflow {
 
     /// Has a real handler perform the Tasks that `target` names, as for [`mock`](Self::mock). For a Lambda task it
     /// gets the event and gives the result that it would on Lambda.
-    pub fn handler<Signature>(
-        mut self,
-        target: &str,
-        handler: impl IntoHandler<Signature>,
-    ) -> Self {
+    pub fn handler<Signature>(mut self, target: &str, handler: impl IntoHandler<Signature>) -> Self {
         Arc::make_mut(&mut self.bindings).set(target, Stand::Handler(Handler::new(handler)));
         self
     }
@@ -137,8 +118,8 @@ impl Workflow {
 
     /// Changes the time at which executions start. The default is `2030-01-01T00:00:00Z`.
     pub fn start_time(mut self, time: &str) -> Self {
-        self.start_time = Timestamp::parse(time)
-            .ok_or_else(|| Error::new(format!("'{time}' is not a time like {DEFAULT_START}")));
+        self.start_time =
+            Timestamp::parse(time).ok_or_else(|| Error::new(format!("'{time}' is not a time like {DEFAULT_START}")));
         self
     }
 
@@ -172,26 +153,17 @@ impl Workflow {
         let (bindings, tracker) = (Arc::clone(&self.bindings), Arc::clone(&self.tracker));
         let hooks = Hooks {
             performers: vec![bindings.clone()],
-            binder: Some(Box::new(Dispatcher {
-                bindings,
-                uses: HashMap::new(),
-                holds_tokens: clock == Clock::Manual,
-            })),
+            binder: Some(Box::new(Dispatcher { bindings, uses: HashMap::new(), holds_tokens: clock == Clock::Manual })),
             observer: Some(Box::new(move |progress| {
                 tracker.record(&progress);
                 observe(progress);
             })),
             ..Hooks::default()
         };
-        let settings =
-            Settings { clock, seed: self.seed, closed_world: true, ..Settings::default() };
-        let runtime = Runtime::start(settings, Box::new(MemoryStore::default()), hooks)
-            .map_err(Error::new)?;
+        let settings = Settings { clock, seed: self.seed, closed_world: true, ..Settings::default() };
+        let runtime = Runtime::start(settings, Box::new(MemoryStore::default()), hooks).map_err(Error::new)?;
         let deployed: Result<Vec<Text>, _> = runtime.with(|service, wall| {
-            self.project
-                .activities
-                .iter()
-                .for_each(|activity| service.deploy_activity(&activity.arn, wall));
+            self.project.activities.iter().for_each(|activity| service.deploy_activity(&activity.arn, wall));
             let deployments = self.project.machines.iter().filter_map(|machine| {
                 Some(Deployment {
                     name: machine.name.clone(),

@@ -17,9 +17,7 @@ async fn approve(callback: Callback, request: ApprovalRequest) -> Result<(), Tas
     match review_order(&order) {
         Some(approval) => callback.succeed(&token, &approval).await.or_fail("CallbackFailed"),
         // A shop would send this to its reviewers: whoever has the token can approve the order.
-        None => {
-            writeln!(std::io::stdout(), "order {:?} needs approval; its token is {token}", order.id)
-                .or_fail("CallbackFailed")
-        }
+        None => writeln!(std::io::stdout(), "order {:?} needs approval; its token is {token}", order.id)
+            .or_fail("CallbackFailed"),
     }
 }

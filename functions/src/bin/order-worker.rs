@@ -36,11 +36,7 @@ async fn main() -> Result<(), Error> {
 }
 
 #[cfg(feature = "fleet")]
-fn run_on_ec2(
-    worker: Worker,
-    aws: &SdkConfig,
-    hook: String,
-) -> impl Future<Output = Result<(), Error>> {
+fn run_on_ec2(worker: Worker, aws: &SdkConfig, hook: String) -> impl Future<Output = Result<(), Error>> {
     worker.ec2(stepwell_worker::Ec2::new(aws).lifecycle_hook(hook)).run()
 }
 

@@ -33,8 +33,7 @@ pub async fn pack_order(order: PricedOrder) -> Result<Vec<Parcel>, TaskError> {
         match parcels.iter_mut().find(|parcel| parcel.grams + grams <= MAX_PARCEL_GRAMS) {
             Some(parcel) => parcel.grams += grams,
             None => {
-                parcels
-                    .push(Parcel { label: format!("{}/{}", order.id, parcels.len() + 1), grams });
+                parcels.push(Parcel { label: format!("{}/{}", order.id, parcels.len() + 1), grams });
             }
         }
     }

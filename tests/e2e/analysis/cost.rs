@@ -25,9 +25,7 @@ fn the_children_of_a_distributed_map_are_priced() {
   ItemProcessor: {ProcessorConfig: {Mode: DISTRIBUTED, ExecutionType: STANDARD}, StartAt: A, States: {A: {Type: Succeed}}}
   End: true",
     );
-    for part in
-        ["3 child executions", "Standard $375.00", "not possible: 'Each' uses a Distributed Map"]
-    {
+    for part in ["3 child executions", "Standard $375.00", "not possible: 'Each' uses a Distributed Map"] {
         assert!(report.contains(part), "{report}");
     }
 }

@@ -12,9 +12,8 @@ fn grants(statements: &Value, resolve: impl Fn(&str) -> String) -> BTreeSet<Stri
     let mut grants = BTreeSet::new();
     for statement in statements.as_array().into_iter().flatten() {
         for action in list(&statement["Action"]) {
-            let grant = |resource: &Value| {
-                format!("{} {}", action.as_str().unwrap(), resolve(resource.as_str().unwrap()))
-            };
+            let grant =
+                |resource: &Value| format!("{} {}", action.as_str().unwrap(), resolve(resource.as_str().unwrap()));
             grants.extend(list(&statement["Resource"]).iter().map(grant));
         }
     }
@@ -29,25 +28,16 @@ fn derived(document: &str, resolve: impl Fn(&str) -> String) -> BTreeSet<String>
 fn the_roles_of_the_example_grant_exactly_what_is_derived() {
     let path = repository("infra/template.yaml");
     let resources = &yaml(&fs::read_to_string(&path).unwrap())["Resources"];
-    let machines = resources
-        .as_object()
-        .unwrap()
-        .iter()
-        .filter(|(_, it)| it["Type"] == "AWS::Serverless::StateMachine");
+    let machines =
+        resources.as_object().unwrap().iter().filter(|(_, it)| it["Type"] == "AWS::Serverless::StateMachine");
     assert_eq!(machines.clone().count(), 4);
     for (id, machine) in machines {
-        let said = stepwell(
-            &["policy", path.to_str().unwrap(), "--machine", id, "--set", "AWS::StackName=s"],
-            &[],
-        );
+        let said = stepwell(&["policy", path.to_str().unwrap(), "--machine", id, "--set", "AWS::StackName=s"], &[]);
         assert!(said.code == 0 && !said.err.contains("warning"), "{said:?}");
         let granted = grants(&machine["Properties"]["Policies"][0]["Statement"], |resource| {
             resource.strip_suffix(".Arn").map_or(resource.to_owned(), |function| {
                 let name = resources[function]["Properties"]["FunctionName"].as_str().unwrap();
-                format!(
-                    "arn:aws:lambda:us-east-1:123456789012:function:{}",
-                    name.replace("${AWS::StackName}", "s")
-                )
+                format!("arn:aws:lambda:us-east-1:123456789012:function:{}", name.replace("${AWS::StackName}", "s"))
             })
         });
         assert_eq!(derived(&said.out, str::to_owned), granted, "{id}");
@@ -72,10 +62,8 @@ Each:
       Put: {Type: Task, Resource: 'arn:aws:states:::dynamodb:putItem', Parameters: {TableName.$: $.t, Item: {}}, End: true}
   End: true",
     );
-    let said = stepwell(
-        &["policy", "m.json", "--region", "eu-west-1", "--account", "1"],
-        &[("m.json", &machine(&states))],
-    );
+    let said =
+        stepwell(&["policy", "m.json", "--region", "eu-west-1", "--account", "1"], &[("m.json", &machine(&states))]);
     let rule = "events:rule/StepFunctionsGetEventsForStepFunctionsExecutionRule";
     let expected = [
         "dynamodb:PutItem dynamodb:table/*",

@@ -4,10 +4,7 @@ use super::{Said, machine, stepwell, yaml};
 use crate::harness::repository;
 
 fn validate(definition: &str, options: &[&str]) -> Said {
-    stepwell(
-        &[&["validate", "m.json", "--deny-warnings"], options].concat(),
-        &[("m.json", definition)],
-    )
+    stepwell(&[&["validate", "m.json", "--deny-warnings"], options].concat(), &[("m.json", definition)])
 }
 
 fn faults(definition: &str) -> Said {
@@ -15,8 +12,7 @@ fn faults(definition: &str) -> Said {
         "StateMachines": {"m": {"TestCases": {"Fine": {"Work": "Total"}}}},
         "MockedResponses": {"Total": {"0": {"Return": {"total": 3}}}},
     });
-    let arguments =
-        ["faults", "m.json", "--mock-config", "mocks.json", "--input", r#"{"order": 7}"#];
+    let arguments = ["faults", "m.json", "--mock-config", "mocks.json", "--input", r#"{"order": 7}"#];
     stepwell(&arguments, &[("m.json", definition), ("mocks.json", &mocks.to_string())])
 }
 
@@ -68,9 +64,6 @@ fn a_misspelt_code_is_refused() {
 
 #[test]
 fn the_example_has_no_warnings() {
-    let said = stepwell(
-        &["validate", "--deny-warnings", repository("infra/template.yaml").to_str().unwrap()],
-        &[],
-    );
+    let said = stepwell(&["validate", "--deny-warnings", repository("infra/template.yaml").to_str().unwrap()], &[]);
     assert_eq!(said.code, 0, "{}", said.err);
 }

@@ -45,8 +45,7 @@ async fn finishes(run: &Execution<String>) {
 async fn the_example_runs_and_its_decider_and_worker_drain() {
     let server = server();
     let programs = ["decider", "worker"].map(|role| example(&server, role));
-    let starter =
-        command(EXAMPLE).args(["start", "SWF"]).env("AWS_ENDPOINT_URL", &server.url).output();
+    let starter = command(EXAMPLE).args(["start", "SWF"]).env("AWS_ENDPOINT_URL", &server.url).output();
     assert_eq!(String::from_utf8(starter.unwrap().stdout).unwrap().trim_end(), MESSAGE);
     for program in programs {
         program.terminate();
@@ -57,8 +56,7 @@ async fn the_example_runs_and_its_decider_and_worker_drain() {
 #[tokio::test]
 async fn it_survives_the_death_of_the_server() {
     let folder = tempfile::tempdir().unwrap();
-    let serve =
-        |port: &str| Server::start(["--data", folder.path().to_str().unwrap(), "--port", port]);
+    let serve = |port: &str| Server::start(["--data", folder.path().to_str().unwrap(), "--port", port]);
     let first = serve("0");
     let (_decider, run) = (example(&first, "decider"), start(&first).await);
     reach(&run, "ActivityTaskScheduled").await;

@@ -6,13 +6,12 @@ use aws_sdk_swf::operation::poll_for_activity_task::PollForActivityTaskOutput;
 use aws_sdk_swf::operation::poll_for_decision_task::builders::PollForDecisionTaskFluentBuilder;
 use aws_sdk_swf::operation::start_workflow_execution::builders::StartWorkflowExecutionFluentBuilder;
 use aws_sdk_swf::types::builders::{
-    ScheduleActivityTaskDecisionAttributesBuilder,
-    StartChildWorkflowExecutionDecisionAttributesBuilder,
+    ScheduleActivityTaskDecisionAttributesBuilder, StartChildWorkflowExecutionDecisionAttributesBuilder,
 };
 use aws_sdk_swf::types::{
-    ActivityType, ChildPolicy, Decision, DecisionType, EventType, HistoryEvent,
-    ScheduleActivityTaskDecisionAttributes, StartChildWorkflowExecutionDecisionAttributes,
-    StartTimerDecisionAttributes, TaskList, WorkflowExecution, WorkflowType,
+    ActivityType, ChildPolicy, Decision, DecisionType, EventType, HistoryEvent, ScheduleActivityTaskDecisionAttributes,
+    StartChildWorkflowExecutionDecisionAttributes, StartTimerDecisionAttributes, TaskList, WorkflowExecution,
+    WorkflowType,
 };
 
 use crate::harness::{Server, eventually};
@@ -61,19 +60,13 @@ pub(super) fn activity(id: &str, adjust: impl FnOnce(Activity) -> Activity) -> D
 }
 
 pub(super) fn child(id: &str, adjust: impl FnOnce(Child) -> Child) -> Decision {
-    let usual =
-        StartChildWorkflowExecutionDecisionAttributes::builder().workflow_type(workflow_type("1"));
+    let usual = StartChildWorkflowExecutionDecisionAttributes::builder().workflow_type(workflow_type("1"));
     let attributes = adjust(usual.workflow_id(id).task_list(list(id))).build().unwrap();
-    decision!(
-        StartChildWorkflowExecution,
-        start_child_workflow_execution_decision_attributes,
-        attributes
-    )
+    decision!(StartChildWorkflowExecution, start_child_workflow_execution_decision_attributes, attributes)
 }
 
 pub(super) fn timer(id: &str, seconds: &str) -> Decision {
-    let attributes =
-        StartTimerDecisionAttributes::builder().timer_id(id).start_to_fire_timeout(seconds);
+    let attributes = StartTimerDecisionAttributes::builder().timer_id(id).start_to_fire_timeout(seconds);
     decision!(StartTimer, start_timer_decision_attributes, attributes.build().unwrap())
 }
 
@@ -95,8 +88,7 @@ impl Swf {
     /// Version `1` of each type has every default, and version `bare` has none.
     pub(super) async fn at(url: &str) -> Self {
         let client = Client::new(&aws(url));
-        let domain =
-            client.register_domain().name("d").workflow_execution_retention_period_in_days("1");
+        let domain = client.register_domain().name("d").workflow_execution_retention_period_in_days("1");
         domain.send().await.unwrap();
         let workflow = client.register_workflow_type().domain("d").name("job");
         workflow.clone().version("bare").send().await.unwrap();
@@ -124,10 +116,7 @@ impl Swf {
         request.workflow_type(workflow_type("1")).task_list(list(id))
     }
 
-    pub(super) async fn launch(
-        &self,
-        request: StartWorkflowExecutionFluentBuilder,
-    ) -> WorkflowExecution {
+    pub(super) async fn launch(&self, request: StartWorkflowExecutionFluentBuilder) -> WorkflowExecution {
         let run = WorkflowExecution::builder().set_workflow_id(request.get_workflow_id().clone());
         run.set_run_id(request.send().await.unwrap().run_id).build().unwrap()
     }
@@ -146,11 +135,7 @@ impl Swf {
     }
 
     /// Answers the next decision task on `task_list`, and gives the run that it was for.
-    pub(super) async fn decide(
-        &self,
-        task_list: &str,
-        decisions: impl Into<Vec<Decision>>,
-    ) -> WorkflowExecution {
+    pub(super) async fn decide(&self, task_list: &str, decisions: impl Into<Vec<Decision>>) -> WorkflowExecution {
         let task = self.polling(task_list).send().await.unwrap();
         self.answer(&task.task_token, decisions).await;
         task.workflow_execution.unwrap()
@@ -161,8 +146,7 @@ impl Swf {
     }
 
     pub(super) async fn history(&self, run: &WorkflowExecution) -> Vec<HistoryEvent> {
-        let request =
-            self.client.get_workflow_execution_history().domain("d").execution(run.clone());
+        let request = self.client.get_workflow_execution_history().domain("d").execution(run.clone());
         request.send().await.unwrap().events
     }
 
@@ -172,11 +156,7 @@ impl Swf {
         history[skip..].iter().map(|event| event.event_type.as_str()).collect::<Vec<_>>().join(" ")
     }
 
-    pub(super) async fn events(
-        &self,
-        run: &WorkflowExecution,
-        kind: &EventType,
-    ) -> Vec<HistoryEvent> {
+    pub(super) async fn events(&self, run: &WorkflowExecution, kind: &EventType) -> Vec<HistoryEvent> {
         self.history(run).await.into_iter().filter(|event| event.event_type == *kind).collect()
     }
 

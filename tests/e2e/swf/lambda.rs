@@ -2,9 +2,7 @@
 
 use std::sync::Arc;
 
-use aws_sdk_swf::types::{
-    Decision, DecisionType, EventType, ScheduleLambdaFunctionDecisionAttributes,
-};
+use aws_sdk_swf::types::{Decision, DecisionType, EventType, ScheduleLambdaFunctionDecisionAttributes};
 use stepwell_runtime::{Hooks, Performer, Runtime, Work, invocation::Invocation};
 use stepwell_service::{MemoryStore, Settings, TaskCall};
 
@@ -15,11 +13,7 @@ const ROLE: &str = "arn:aws:iam::123456789012:role/swf";
 fn lambda(name: &str, timeout: &str) -> Decision {
     let attributes = ScheduleLambdaFunctionDecisionAttributes::builder().id(name).name(name);
     let attributes = attributes.input(r#"{"who":"SWF"}"#).start_to_close_timeout(timeout);
-    decision!(
-        ScheduleLambdaFunction,
-        schedule_lambda_function_decision_attributes,
-        attributes.build().unwrap()
-    )
+    decision!(ScheduleLambdaFunction, schedule_lambda_function_decision_attributes, attributes.build().unwrap())
 }
 
 #[tokio::test]
@@ -35,13 +29,7 @@ async fn a_lambda_task_needs_a_role_and_something_to_serve_it() {
     let run = swf.launch(swf.starting("w").lambda_role(ROLE)).await;
     swf.decide("w", [lambda("unserved", "60")]).await;
     let end = swf.event(&run, EventType::WorkflowExecutionTerminated).await;
-    assert!(
-        end.workflow_execution_terminated_event_attributes
-            .unwrap()
-            .details
-            .unwrap()
-            .contains("unserved")
-    );
+    assert!(end.workflow_execution_terminated_event_attributes.unwrap().details.unwrap().contains("unserved"));
 }
 
 /// Functions that do as they are called.
@@ -64,24 +52,16 @@ impl Performer for Functions {
 #[tokio::test]
 async fn a_lambda_task_completes_fails_or_times_out() {
     let hooks = Hooks { performers: vec![Arc::new(Functions)], ..Hooks::default() };
-    let runtime =
-        Runtime::start(Settings::default(), Box::<MemoryStore>::default(), hooks).unwrap();
+    let runtime = Runtime::start(Settings::default(), Box::<MemoryStore>::default(), hooks).unwrap();
     let listener = tokio::net::TcpListener::bind("127.0.0.1:0").await.unwrap();
     let url = format!("http://{}", listener.local_addr().unwrap());
     tokio::spawn(stepwell_server::serve(listener, runtime));
 
     let swf = Swf::at(&url).await;
     let run = swf.launch(swf.starting("w").lambda_role(ROLE)).await;
-    swf.decide(
-        "w",
-        [lambda("echo", "60"), lambda("fail", "60"), lambda("hang", "1"), lambda("hang", "1")],
-    )
-    .await;
+    swf.decide("w", [lambda("echo", "60"), lambda("fail", "60"), lambda("hang", "1"), lambda("hang", "1")]).await;
     let completed = swf.event(&run, EventType::LambdaFunctionCompleted).await;
-    assert_eq!(
-        completed.lambda_function_completed_event_attributes.unwrap().result(),
-        Some(r#"{"who":"SWF"}"#)
-    );
+    assert_eq!(completed.lambda_function_completed_event_attributes.unwrap().result(), Some(r#"{"who":"SWF"}"#));
     let failed = swf.event(&run, EventType::LambdaFunctionFailed).await;
     assert_eq!(failed.lambda_function_failed_event_attributes.unwrap().reason(), Some("Broken"));
     let timed_out = swf.event(&run, EventType::LambdaFunctionTimedOut).await;

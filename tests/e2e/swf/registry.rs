@@ -9,9 +9,7 @@ use super::fixture::{Swf, activity_type, code, workflow_type};
 async fn domains_are_registered_listed_and_deprecated() {
     let swf = Swf::start().await;
     let client = &swf.client;
-    let register = |name, days| {
-        client.register_domain().name(name).workflow_execution_retention_period_in_days(days)
-    };
+    let register = |name, days| client.register_domain().name(name).workflow_execution_retention_period_in_days(days);
     register("c", "NONE").description("third").send().await.unwrap();
     register("a", "90").send().await.unwrap();
     assert_eq!(code(register("a", "1").send().await), "DomainAlreadyExistsFault");
@@ -19,22 +17,17 @@ async fn domains_are_registered_listed_and_deprecated() {
 
     let described = client.describe_domain().name("c").send().await.unwrap();
     assert_eq!(described.domain_info.unwrap().description(), Some("third"));
-    assert_eq!(
-        described.configuration.unwrap().workflow_execution_retention_period_in_days,
-        "NONE"
-    );
+    assert_eq!(described.configuration.unwrap().workflow_execution_retention_period_in_days, "NONE");
     assert_eq!(code(client.describe_domain().name("b").send().await), "UnknownResourceFault");
 
     let names = async |status, reverse| {
         let request = client.list_domains().registration_status(status).reverse_order(reverse);
-        let domains =
-            request.maximum_page_size(1).into_paginator().items().send().try_collect().await;
+        let domains = request.maximum_page_size(1).into_paginator().items().send().try_collect().await;
         domains.unwrap().into_iter().map(|domain| domain.name).collect::<String>()
     };
     assert_eq!([names(Registered, false).await, names(Registered, true).await], ["acd", "dca"]);
 
-    let (deprecate, undeprecate) =
-        (client.deprecate_domain().name("d"), client.undeprecate_domain().name("d"));
+    let (deprecate, undeprecate) = (client.deprecate_domain().name("d"), client.undeprecate_domain().name("d"));
     deprecate.clone().send().await.unwrap();
     assert_eq!(code(deprecate.send().await), "DomainDeprecatedFault");
     assert_eq!(code(swf.starting("w").send().await), "TypeDeprecatedFault");
@@ -51,10 +44,7 @@ async fn domains_are_tagged() {
     client.tag_resource().resource_arn(arn).tags(tag("a")).tags(tag("b")).send().await.unwrap();
     client.untag_resource().resource_arn(arn).tag_keys("a").send().await.unwrap();
     let fifty = (0..50).map(|n| tag(&n.to_string())).collect();
-    assert_eq!(
-        code(client.tag_resource().resource_arn(arn).set_tags(Some(fifty)).send().await),
-        "TooManyTagsFault"
-    );
+    assert_eq!(code(client.tag_resource().resource_arn(arn).set_tags(Some(fifty)).send().await), "TooManyTagsFault");
 
     let tags = |arn: &str| client.list_tags_for_resource().resource_arn(arn).send();
     assert_eq!(tags(arn).await.unwrap().tags(), [tag("b")]);
@@ -76,18 +66,8 @@ macro_rules! life_of_a_type {
 
             let versions = async |status| {
                 let request = client.$list().domain("d").name("job").registration_status(status);
-                let types = request
-                    .maximum_page_size(1)
-                    .into_paginator()
-                    .items()
-                    .send()
-                    .try_collect()
-                    .await;
-                types
-                    .unwrap()
-                    .into_iter()
-                    .map(|info| info.$kind.unwrap().version)
-                    .collect::<Vec<_>>()
+                let types = request.maximum_page_size(1).into_paginator().items().send().try_collect().await;
+                types.unwrap().into_iter().map(|info| info.$kind.unwrap().version).collect::<Vec<_>>()
             };
             assert_eq!(versions(Registered).await, ["1", "bare"]);
 

@@ -20,9 +20,7 @@ async fn an_activity_has_four_timeouts() {
     let beat = swf.client.record_activity_task_heartbeat().task_token(swf.claim().await.task_token);
     beat.clone().details("half").send().await.unwrap();
 
-    let all_four = async || {
-        Some(swf.events(&run, &EventType::ActivityTaskTimedOut).await).filter(|all| all.len() == 4)
-    };
+    let all_four = async || Some(swf.events(&run, &EventType::ActivityTaskTimedOut).await).filter(|all| all.len() == 4);
     let timeouts = eventually("four timeouts", all_four).await.into_iter().map(|event| {
         let timeout = event.activity_task_timed_out_event_attributes.unwrap();
         format!("{} {} {:?}", timeout.scheduled_event_id, timeout.timeout_type, timeout.details)
@@ -57,18 +55,13 @@ async fn a_temporary_task_list_that_nobody_polls_is_given_up() {
     let swf = Swf::start().await;
     let run = swf.run("w").await;
     let token = swf.polling("w").send().await.unwrap().task_token;
-    let answer =
-        swf.client.respond_decision_task_completed().task_token(token).decisions(timer("t", "0"));
+    let answer = swf.client.respond_decision_task_completed().task_token(token).decisions(timer("t", "0"));
     answer.task_list(list("sticky")).task_list_schedule_to_start_timeout("1").send().await.unwrap();
 
     let timeout = swf.event(&run, EventType::DecisionTaskTimedOut).await;
-    assert_eq!(
-        timeout.decision_task_timed_out_event_attributes.unwrap().timeout_type.as_str(),
-        "SCHEDULE_TO_START"
-    );
+    assert_eq!(timeout.decision_task_timed_out_event_attributes.unwrap().timeout_type.as_str(), "SCHEDULE_TO_START");
     let scheduled = swf.events(&run, &EventType::DecisionTaskScheduled).await.into_iter();
-    let lists = scheduled
-        .map(|e| e.decision_task_scheduled_event_attributes.unwrap().task_list.unwrap().name);
+    let lists = scheduled.map(|e| e.decision_task_scheduled_event_attributes.unwrap().task_list.unwrap().name);
     assert_eq!(lists.collect::<Vec<_>>(), ["w", "sticky", "w"]);
 }
 
@@ -78,11 +71,7 @@ async fn an_execution_times_out_and_its_parent_is_told() {
     let parent = swf.run("parent").await;
     swf.decide("parent", [child("brief", |c| c.execution_start_to_close_timeout("1"))]).await;
     let news = swf.event(&parent, EventType::ChildWorkflowExecutionTimedOut).await;
-    let child = news
-        .child_workflow_execution_timed_out_event_attributes
-        .unwrap()
-        .workflow_execution
-        .unwrap();
+    let child = news.child_workflow_execution_timed_out_event_attributes.unwrap().workflow_execution.unwrap();
     assert_eq!(swf.story(&child, 2).await, "WorkflowExecutionTimedOut");
 }
 

@@ -32,29 +32,18 @@ fn single_task(activity: &str) -> Value {
 
 impl Fleet {
     async fn new() -> Self {
-        let server =
-            Server::start(["--in-memory", "--poll-seconds", "2", "--deliver-to-dropped-polls"]);
+        let server = Server::start(["--in-memory", "--poll-seconds", "2", "--deliver-to-dropped-polls"]);
         let activity = server.activity("work").await;
         let map = json!({ "Type": "Map", "ItemProcessor": single_task(&activity), "End": true });
-        let machine =
-            server.machine("each", &json!({ "StartAt": "Each", "States": { "Each": map } })).await;
+        let machine = server.machine("each", &json!({ "StartAt": "Each", "States": { "Each": map } })).await;
         let folder = tempfile::tempdir().unwrap();
         let journal = folder.path().join("journal");
-        Self {
-            server,
-            activity,
-            machine,
-            executions: Vec::new(),
-            submitted: 0,
-            journal,
-            _folder: folder,
-        }
+        Self { server, activity, machine, executions: Vec::new(), submitted: 0, journal, _folder: folder }
     }
 
     fn worker(&self, url: &str) -> Program {
         let journal = self.journal.to_str().unwrap();
-        let arguments =
-            ["--activity", &self.activity, "--concurrency", "4", "--", "tee", "-a", journal];
+        let arguments = ["--activity", &self.activity, "--concurrency", "4", "--", "tee", "-a", journal];
         Program::start("stepwell-worker", url, &arguments)
     }
 
@@ -90,18 +79,14 @@ impl Fleet {
 #[tokio::test]
 async fn the_one_handler_greets_alike_in_process_and_through_the_worker() {
     let input = json!({ "who": "AWS Step Functions" });
-    let in_process =
-        Handler::new(stepwell_functions::hello).call(input.to_string(), Context::new()).await;
+    let in_process = Handler::new(stepwell_functions::hello).call(input.to_string(), Context::new()).await;
     assert_eq!(in_process.as_deref(), Ok(r#""Hello, AWS Step Functions!""#));
 
     let server = Server::virtual_time();
     let activity = server.activity("hello").await;
     let machine = server.machine("hello", &single_task(&activity)).await;
     let _worker = Program::start("examples/hello-worker", &server.url, &[&activity]);
-    assert_eq!(
-        server.output(&server.execute(&machine, &input).await).await.to_string(),
-        in_process.unwrap()
-    );
+    assert_eq!(server.output(&server.execute(&machine, &input).await).await.to_string(), in_process.unwrap());
 
     let refused = server.finished(&server.execute(&machine, &json!({ "who": 7 })).await).await;
     assert_eq!(refused.error(), Some("Task.InvalidInput"));
@@ -129,8 +114,7 @@ async fn rolling_restarts_lose_no_task_where_cancelled_polls_do() {
     }
 
     // The control: a worker that hangs up on its poll when it stops.
-    let poll =
-        fleet.server.sfn.get_activity_task().activity_arn(&fleet.activity).worker_name("hasty");
+    let poll = fleet.server.sfn.get_activity_task().activity_arn(&fleet.activity).worker_name("hasty");
     let stranded = eventually("a dropped poll to be given a task", async || {
         let _ = tokio::time::timeout(Duration::from_millis(300), poll.clone().send()).await;
         fleet.submit(1).await;
@@ -171,16 +155,11 @@ async fn a_heartbeat_timeout_and_a_retry_recover_a_killed_workers_task() {
         let arguments = ["--activity", &activity, "--heartbeat", "0.2", "--", "sh", "-c", script];
         Program::start("stepwell-worker", &server.url, &arguments)
     };
-    let count = async |kind| {
-        server.history(&execution).await.iter().filter(|event| event.r#type == kind).count()
-    };
+    let count = async |kind| server.history(&execution).await.iter().filter(|event| event.r#type == kind).count();
 
     // The command ends when its worker has gone, so nothing outlives the test.
     let doomed = worker("while echo >&2; do sleep 0.1; done");
-    eventually("the task to start", async || {
-        (count(HistoryEventType::ActivityStarted).await > 0).then_some(())
-    })
-    .await;
+    eventually("the task to start", async || (count(HistoryEventType::ActivityStarted).await > 0).then_some(())).await;
     drop(doomed);
     // This one outlasts the heartbeat timeout, so it succeeds only because of its heartbeats.
     let _worker = worker("sleep 3; cat");

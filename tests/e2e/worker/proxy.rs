@@ -38,8 +38,7 @@ pub(super) struct Proxy {
 impl Proxy {
     pub(super) async fn start(upstream_url: &str) -> Self {
         let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
-        let weather =
-            Weather { random: fastrand::Rng::with_seed(1), is_down: false, faults: [0; 5] };
+        let weather = Weather { random: fastrand::Rng::with_seed(1), is_down: false, faults: [0; 5] };
         let proxy = Self {
             url: format!("http://{}", listener.local_addr().unwrap()),
             upstream: upstream_url.trim_start_matches("http://").to_owned(),
@@ -53,8 +52,7 @@ impl Proxy {
                 let relay = relay.clone();
                 let service = service_fn(move |request| relay.clone().relay(request));
                 tokio::spawn(
-                    hyper::server::conn::http1::Builder::new()
-                        .serve_connection(TokioIo::new(stream), service),
+                    hyper::server::conn::http1::Builder::new().serve_connection(TokioIo::new(stream), service),
                 );
             }
         });
@@ -88,9 +86,7 @@ impl Proxy {
     }
 
     async fn relay(self, request: Request<Incoming>) -> Answer {
-        let refuse = |status: u16, body: &'static str| {
-            Ok(Response::builder().status(status).body(body.into())?)
-        };
+        let refuse = |status: u16, body: &'static str| Ok(Response::builder().status(status).body(body.into())?);
         let (head, body) = request.into_parts();
         let body = Full::new(body.collect().await?.to_bytes());
         let fault = self.choose(head.headers["x-amz-target"] == "AWSStepFunctions.GetActivityTask");
@@ -103,8 +99,7 @@ impl Proxy {
         let stream = TokioIo::new(TcpStream::connect(&self.upstream).await?);
         let (mut upstream, connection) = hyper::client::conn::http1::handshake(stream).await?;
         tokio::spawn(connection);
-        let (head, body) =
-            upstream.send_request(Request::from_parts(head, body)).await?.into_parts();
+        let (head, body) = upstream.send_request(Request::from_parts(head, body)).await?.into_parts();
         let answer = Response::from_parts(head, body.collect().await?.to_bytes().into());
         if fault == Some(Fault::LostAnswer) { Err("reset".into()) } else { Ok(answer) }
     }

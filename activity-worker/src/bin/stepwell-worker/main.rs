@@ -7,8 +7,7 @@ use std::process::ExitCode;
 
 use clap::Parser;
 use stepwell_worker::{
-    Activity, Command, Ec2, Error, Heartbeat, LogFormat, SdkConfig, Worker, init_logging,
-    load_aws_config,
+    Activity, Command, Ec2, Error, Heartbeat, LogFormat, SdkConfig, Worker, init_logging, load_aws_config,
 };
 
 use crate::options::Options;
@@ -20,9 +19,7 @@ async fn main() -> ExitCode {
     let Err(error) = Box::pin(run(&options)).await else { return ExitCode::SUCCESS };
     let line = match options.log_format {
         LogFormat::Text => format!("error: {error}"),
-        LogFormat::Json => {
-            serde_json::json!({ "level": "ERROR", "message": error.to_string() }).to_string()
-        }
+        LogFormat::Json => serde_json::json!({ "level": "ERROR", "message": error.to_string() }).to_string(),
     };
     // With stderr closed, the exit code is all that is left to say it.
     let _ = writeln!(std::io::stderr(), "{line}");
@@ -86,8 +83,7 @@ fn serve_swf(worker: Worker, swf: &options::Swf, aws: &SdkConfig, command: &Comm
     swf.task_list.iter().fold(worker, |worker, list| {
         let (accepted, command) = (swf.activity_type.clone(), command.clone());
         worker.serve(TaskList::new(aws, domain, list).otherwise(move |name, version| {
-            let fits =
-                |kind: &String| kind == name || kind.split_once(':') == Some((name, version));
+            let fits = |kind: &String| kind == name || kind.split_once(':') == Some((name, version));
             (accepted.is_empty() || accepted.iter().any(fits)).then(|| {
                 let command = command.clone().env("STEPWELL_ACTIVITY", name);
                 Handler::new(command.env("STEPWELL_ACTIVITY_VERSION", version))

@@ -28,10 +28,8 @@ pub(super) struct Edge {
 impl Edge {
     /// The reasons, cut to fit a picture.
     pub(super) fn label(&self) -> Vec<String> {
-        let shown =
-            if self.reasons.len() > MOST_LINES { MOST_LINES - 1 } else { self.reasons.len() };
-        let rest = (shown < self.reasons.len())
-            .then(|| format!("and {} more", self.reasons.len() - shown));
+        let shown = if self.reasons.len() > MOST_LINES { MOST_LINES - 1 } else { self.reasons.len() };
+        let rest = (shown < self.reasons.len()).then(|| format!("and {} more", self.reasons.len() - shown));
         self.reasons.iter().take(shown).map(|reason| shorten(reason)).chain(rest).collect()
     }
 }
@@ -43,12 +41,10 @@ fn shorten(reason: &str) -> String {
     }
     let last_part = |word: &str| {
         let name = word.trim_start_matches('(');
-        let is_dotted_name = name.starts_with(|first: char| first == '$' || first.is_alphabetic())
-            && !name.contains(['(', '"', '\'']);
+        let is_dotted_name =
+            name.starts_with(|first: char| first == '$' || first.is_alphabetic()) && !name.contains(['(', '"', '\'']);
         let last = name.rsplit_once('.').filter(|(before, _)| is_dotted_name && *before != "$");
-        last.map_or(word.to_owned(), |(_, last)| {
-            format!("{}…{last}", &word[..word.len() - name.len()])
-        })
+        last.map_or(word.to_owned(), |(_, last)| format!("{}…{last}", &word[..word.len() - name.len()]))
     };
     let short = reason.split(' ').map(last_part).collect::<Vec<_>>().join(" ");
     short.chars().take(MOST_LETTERS).chain(short.chars().nth(MOST_LETTERS).map(|_| '…')).collect()
@@ -73,20 +69,14 @@ pub(super) fn edges(program: &Program, written: &Written, flow: &Flow) -> Vec<Ed
                 for (rule, json) in choice.rules.iter().zip(list(written.json(id), "Choices")) {
                     add(Some(id), Some(rule.next), false, Some(&condition(json)));
                 }
-                choice
-                    .default
-                    .iter()
-                    .for_each(|(next, _)| add(Some(id), Some(*next), false, Some("Default")));
+                choice.default.iter().for_each(|(next, _)| add(Some(id), Some(*next), false, Some("Default")));
             }
             StateKind::Fail(_) => {}
             _ if state.next.is_none() && state.parent.is_some() => {}
             _ => add(Some(id), state.next, false, None),
         }
         for catcher in &state.catchers {
-            catcher
-                .errors
-                .iter()
-                .for_each(|error| add(Some(id), Some(catcher.next), true, Some(error)));
+            catcher.errors.iter().for_each(|error| add(Some(id), Some(catcher.next), true, Some(error)));
         }
     }
     edges
@@ -95,10 +85,7 @@ pub(super) fn edges(program: &Program, written: &Written, flow: &Flow) -> Vec<Ed
 /// A Choice rule as a programmer would write it.
 fn condition(rule: &Value) -> String {
     if let Some(expression) = rule.get("Condition").map(Value::to_text) {
-        let inner = expression
-            .trim_start_matches("{%")
-            .trim_end_matches("%}")
-            .replace("$states.input.", "");
+        let inner = expression.trim_start_matches("{%").trim_end_matches("%}").replace("$states.input.", "");
         return inner.split_whitespace().collect::<Vec<_>>().join(" ");
     }
     if let Some(negated) = rule.get("Not") {
@@ -116,16 +103,9 @@ fn condition(rule: &Value) -> String {
             return list(rule, key).iter().map(part).collect::<Vec<_>>().join(word);
         }
     }
-    let test = rule
-        .as_object()
-        .into_iter()
-        .flat_map(Object::iter)
-        .find_map(|(operator, operand)| test(operator, operand));
-    format!(
-        "{} {}",
-        rule.get("Variable").and_then(Value::as_str).unwrap_or_default(),
-        test.unwrap_or_default()
-    )
+    let test =
+        rule.as_object().into_iter().flat_map(Object::iter).find_map(|(operator, operand)| test(operator, operand));
+    format!("{} {}", rule.get("Variable").and_then(Value::as_str).unwrap_or_default(), test.unwrap_or_default())
 }
 
 fn test(operator: &str, operand: &Value) -> Option<String> {
@@ -142,9 +122,5 @@ fn test(operator: &str, operand: &Value) -> Option<String> {
         ("Matches", "matches"),
     ];
     let (_, sign) = signs.iter().find(|(name, _)| operator.contains(name))?;
-    Some(if operator.ends_with("Path") {
-        format!("{sign} {}", operand.to_text())
-    } else {
-        format!("{sign} {operand}")
-    })
+    Some(if operator.ends_with("Path") { format!("{sign} {}", operand.to_text()) } else { format!("{sign} {operand}") })
 }

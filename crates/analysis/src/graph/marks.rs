@@ -35,11 +35,7 @@ impl Marks {
     }
 
     /// The same for only some of its visits, such as those of one Map iteration.
-    pub fn of_visits(
-        program: &Program,
-        history: &History,
-        is_shown: impl Fn(&Visit) -> bool,
-    ) -> Self {
+    pub fn of_visits(program: &Program, history: &History, is_shown: impl Fn(&Visit) -> bool) -> Self {
         let (mut marks, mut latest) = (Self::default(), HashMap::new());
         for visit in history.visits.iter().filter(|visit| is_shown(visit)) {
             let Some(id) = program.find(&visit.state) else { continue };
@@ -56,8 +52,7 @@ impl Marks {
             }
         }
         // A state shows its last visit; among iterations, the one that most needs a look.
-        let gravity =
-            [Status::Succeeded, Status::Aborted, Status::Caught, Status::Running, Status::Failed];
+        let gravity = [Status::Succeeded, Status::Aborted, Status::Caught, Status::Running, Status::Failed];
         let weight = |status| gravity.iter().position(|other| *other == status);
         for ((id, _), status) in latest {
             marks.states.entry(id).and_modify(|(shown, _)| {
@@ -78,20 +73,12 @@ impl Marks {
                     marks.steps.insert(Step { from: None, to: Some(id), is_catch: false });
                     state.next
                 }
-                (Decision::Rule(index), StateKind::Choice(choice)) => {
-                    Some(choice.rules[index].next)
-                }
-                (Decision::Default, StateKind::Choice(choice)) => {
-                    choice.default.as_ref().map(|(next, _)| *next)
-                }
+                (Decision::Rule(index), StateKind::Choice(choice)) => Some(choice.rules[index].next),
+                (Decision::Default, StateKind::Choice(choice)) => choice.default.as_ref().map(|(next, _)| *next),
                 (Decision::Catcher(index), _) => Some(state.catchers[index].next),
                 _ => continue,
             };
-            marks.steps.insert(Step {
-                from: Some(id),
-                to,
-                is_catch: matches!(point.decision, Decision::Catcher(_)),
-            });
+            marks.steps.insert(Step { from: Some(id), to, is_catch: matches!(point.decision, Decision::Catcher(_)) });
         }
         let states = &marks.states;
         marks.steps.retain(|step| step.to.is_none_or(|to| states.contains_key(&to)));

@@ -17,25 +17,16 @@ const CLASSES: &str = "  classDef succeeded fill:#dcf5e4,stroke:#1a7f45,color:#1
 
 /// The source of a flowchart, coloured by `marks` if there are any.
 pub fn mermaid(program: &Program, marks: Option<&Marks>) -> String {
-    let mut lines =
-        vec!["flowchart TD".to_owned(), "  Start([Start])".to_owned(), "  End([End])".to_owned()];
+    let mut lines = vec!["flowchart TD".to_owned(), "  Start([Start])".to_owned(), "  End([End])".to_owned()];
     write_flow(program, &Written::of(program), &program.top, 1, &mut lines);
     if let Some(marks) = marks {
         lines.push(CLASSES.to_owned());
-        lines.extend(
-            program.states().map(|(id, _)| format!("  class s{} {}", id.index(), marks.class(id))),
-        );
+        lines.extend(program.states().map(|(id, _)| format!("  class s{} {}", id.index(), marks.class(id))));
     }
     lines.join("\n")
 }
 
-fn write_flow(
-    program: &Program,
-    written: &Written,
-    flow: &Flow,
-    depth: usize,
-    lines: &mut Vec<String>,
-) {
+fn write_flow(program: &Program, written: &Written, flow: &Flow, depth: usize, lines: &mut Vec<String>) {
     let indent = "  ".repeat(depth);
     for &id in &flow.states {
         let (state, number) = (&program[id], id.index());
@@ -43,11 +34,7 @@ fn write_flow(
         match &state.kind {
             StateKind::Parallel(_) | StateKind::Map(_) => {
                 lines.push(format!("{indent}subgraph s{number}[\"{name} ({kind})\"]"));
-                state
-                    .kind
-                    .flows()
-                    .iter()
-                    .for_each(|inner| write_flow(program, written, inner, depth + 1, lines));
+                state.kind.flows().iter().for_each(|inner| write_flow(program, written, inner, depth + 1, lines));
                 lines.push(format!("{indent}end"));
             }
             StateKind::Choice(_) => {
@@ -56,12 +43,8 @@ fn write_flow(
             _ => lines.push(format!("{indent}s{number}(\"{name}<br>{kind}\")")),
         }
     }
-    let node = |state: Option<StateId>, or: &str| {
-        state.map_or(or.to_owned(), |id| format!("s{}", id.index()))
-    };
-    for edge in
-        edges(program, written, flow).iter().filter(|edge| depth == 1 || edge.step.from.is_some())
-    {
+    let node = |state: Option<StateId>, or: &str| state.map_or(or.to_owned(), |id| format!("s{}", id.index()));
+    for edge in edges(program, written, flow).iter().filter(|edge| depth == 1 || edge.step.from.is_some()) {
         let Step { from, to, is_catch } = edge.step;
         let label = edge.label().iter().map(|line| quote(line)).collect::<Vec<_>>().join("<br>");
         let label = if label.is_empty() { label } else { format!("|\"{label}\"|") };

@@ -38,8 +38,7 @@ pub fn inline_svg(program: &Program, marks: Option<&Marks>) -> String {
 
 fn draw(program: &Program, marks: Option<&Marks>, style: &str) -> String {
     let top = Painter { program, written: Written::of(program), marks }.flow(&program.top, true);
-    let (width, height) =
-        ((top.size.width + 2.0 * MARGIN).ceil(), (top.size.height + 2.0 * MARGIN).ceil());
+    let (width, height) = ((top.size.width + 2.0 * MARGIN).ceil(), (top.size.height + 2.0 * MARGIN).ceil());
     format!(
         "<svg xmlns=\"http://www.w3.org/2000/svg\" class=\"graph\" width=\"{width}\" height=\"{height}\" \
          viewBox=\"0 0 {width} {height}\" role=\"group\" aria-label=\"State machine\">{style}\n\
@@ -68,10 +67,7 @@ struct Painter<'a> {
 
 impl Painter<'_> {
     fn flow(&self, flow: &Flow, is_top: bool) -> Piece {
-        let dot = || Piece {
-            size: DOT,
-            markup: "<circle class=\"entry\" cx=\"4\" cy=\"4\" r=\"4\"/>".to_owned(),
-        };
+        let dot = || Piece { size: DOT, markup: "<circle class=\"entry\" cx=\"4\" cy=\"4\" r=\"4\"/>".to_owned() };
         let mut pieces = vec![if is_top { terminal("Start") } else { dot() }];
         pieces.extend(flow.states.iter().map(|id| self.state(*id)));
         let end = is_top.then_some(pieces.len());
@@ -91,24 +87,14 @@ impl Painter<'_> {
         let layout = lay_out(&sizes, &edges.iter().map(link).collect::<Vec<_>>(), end);
 
         let class = |edge: &Edge| {
-            let taken = self
-                .marks
-                .map(|marks| if marks.steps.contains(&edge.step) { " taken" } else { " untaken" });
-            format!(
-                "{}{}",
-                if edge.step.is_catch { " catch" } else { "" },
-                taken.unwrap_or_default()
-            )
+            let taken = self.marks.map(|marks| if marks.steps.contains(&edge.step) { " taken" } else { " untaken" });
+            format!("{}{}", if edge.step.is_catch { " catch" } else { "" }, taken.unwrap_or_default())
         };
-        let mut routed: Vec<_> = edges
-            .iter()
-            .zip(&layout.routes)
-            .map(|(edge, route)| (class(edge), edge, route))
-            .collect();
+        let mut routed: Vec<_> =
+            edges.iter().zip(&layout.routes).map(|(edge, route)| (class(edge), edge, route)).collect();
         // Where edges share a line, the one that was taken is on top.
         routed.sort_by_key(|(class, ..)| class.ends_with(" taken"));
-        let mut markup: String =
-            routed.iter().map(|(class, _, route)| line(class, &route.points)).collect();
+        let mut markup: String = routed.iter().map(|(class, _, route)| line(class, &route.points)).collect();
         markup.extend(routed.iter().map(|(class, edge, route)| label(class, edge, route)));
         markup.extend(pieces.iter().zip(&layout.corners).map(|(piece, corner)| piece.at(*corner)));
         Piece { size: layout.size, markup }
@@ -118,30 +104,22 @@ impl Painter<'_> {
         let (state, caption) = (&self.program[id], caption(&self.program[id]));
         let flows: Vec<_> = state.kind.flows().iter().map(|flow| self.flow(flow, false)).collect();
         let inside = flows.iter().map(|flow| flow.size.width + 2.0 * PADDING).sum::<f64>();
-        let text =
-            text_width(&state.name, NAME_FONT).max(text_width(&caption, SMALL_FONT) + PADDING);
+        let text = text_width(&state.name, NAME_FONT).max(text_width(&caption, SMALL_FONT) + PADDING);
         let width = ((text + 2.0 * PADDING).max(inside).max(LEAST_WIDTH) / 2.0).ceil() * 2.0;
-        let height = flows.iter().map(|flow| flow.size.height + 2.0 * PADDING).fold(0.0, f64::max)
-            + STATE_HEIGHT;
+        let height = flows.iter().map(|flow| flow.size.height + 2.0 * PADDING).fold(0.0, f64::max) + STATE_HEIGHT;
 
-        let (name, kind, middle) =
-            (escape(&state.name), state.kind.type_name().to_lowercase(), width / 2.0);
+        let (name, kind, middle) = (escape(&state.name), state.kind.type_name().to_lowercase(), width / 2.0);
         let class = self.marks.map(|marks| marks.class(id)).unwrap_or_default();
         let outline = match state.kind {
             StateKind::Choice(_) => {
-                format!(
-                    "<path class=\"box\" d=\"M0 23L12 0H{0}L{width} 23L{0} 46H12Z\"/>",
-                    width - 12.0
-                )
+                format!("<path class=\"box\" d=\"M0 23L12 0H{0}L{width} 23L{0} 46H12Z\"/>", width - 12.0)
             }
             StateKind::Succeed | StateKind::Fail(_) => rectangle("box", width, STATE_HEIGHT, 20),
             _ => rectangle("box", width, STATE_HEIGHT, 8),
         };
-        let frame =
-            if flows.is_empty() { String::new() } else { rectangle("frame", width, height, 8) };
+        let frame = if flows.is_empty() { String::new() } else { rectangle("frame", width, height, 8) };
         let title = if class.is_empty() { name.clone() } else { format!("{name}: {class}") };
-        let badge =
-            self.marks.and_then(|marks| marks.states.get(&id)).map(|mark| badge(*mark, width));
+        let badge = self.marks.and_then(|marks| marks.states.get(&id)).map(|mark| badge(*mark, width));
         let mut markup = format!(
             "{frame}<g class=\"state {kind} {class}\" data-state=\"{name}\"><title>{title}</title>{outline}\
              <text class=\"kind\" x=\"{middle}\" y=\"17\">{}</text>\
@@ -152,8 +130,7 @@ impl Painter<'_> {
         let mut left = (width - inside) / 2.0;
         for (index, flow) in flows.iter().enumerate() {
             if index > 0 {
-                let _ =
-                    write!(markup, "<path class=\"lane\" d=\"M{left} {STATE_HEIGHT}V{height}\"/>");
+                let _ = write!(markup, "<path class=\"lane\" d=\"M{left} {STATE_HEIGHT}V{height}\"/>");
             }
             markup += &flow.at(Point { x: left + PADDING, y: STATE_HEIGHT + PADDING });
             left += flow.size.width + 2.0 * PADDING;
@@ -169,11 +146,7 @@ fn caption(state: &State) -> String {
             Resource::Function => "Task · lambda".to_owned(),
             Resource::Activity => "Task · activity".to_owned(),
             Resource::Integration(call) => {
-                format!(
-                    "Task · {}{}",
-                    call.service,
-                    call.pattern.suffix().replace(".waitForTaskToken", " callback")
-                )
+                format!("Task · {}{}", call.service, call.pattern.suffix().replace(".waitForTaskToken", " callback"))
             }
             Resource::Unfilled => "Task".to_owned(),
         },
@@ -191,8 +164,7 @@ fn badge((status, visits): (Status, u64), width: f64) -> String {
         Status::Running => "M-1.5 -3L3 0L-1.5 3Z",
         Status::Aborted => "M-3.5 0H3.5",
     };
-    let count =
-        (visits > 1).then(|| format!("<text class=\"count\" x=\"-11\" y=\"-7\">×{visits}</text>"));
+    let count = (visits > 1).then(|| format!("<text class=\"count\" x=\"-11\" y=\"-7\">×{visits}</text>"));
     format!(
         "<g class=\"badge\" transform=\"translate({} 3)\"><circle r=\"8\"/><path d=\"{sign}\"/>{}</g>",
         width - 5.0,
@@ -206,10 +178,7 @@ fn rectangle(class: &str, width: f64, height: f64, radius: u8) -> String {
 
 fn terminal(word: &str) -> Piece {
     let shape = rectangle("pill", TERMINAL.width, TERMINAL.height, 13);
-    Piece {
-        size: TERMINAL,
-        markup: format!("{shape}<text class=\"terminal\" x=\"30\" y=\"17\">{word}</text>"),
-    }
+    Piece { size: TERMINAL, markup: format!("{shape}<text class=\"terminal\" x=\"30\" y=\"17\">{word}</text>") }
 }
 
 fn line(class: &str, points: &[Point]) -> String {
@@ -223,14 +192,7 @@ fn line(class: &str, points: &[Point]) -> String {
         let _ = if (to.x - from.x).abs() < 0.1 {
             write!(path, "V{}", to.y)
         } else {
-            write!(
-                path,
-                "C{0:.1} {1} {2:.1} {1} {2:.1} {3}",
-                from.x,
-                f64::midpoint(from.y, to.y),
-                to.x,
-                to.y
-            )
+            write!(path, "C{0:.1} {1} {2:.1} {1} {2:.1} {3}", from.x, f64::midpoint(from.y, to.y), to.x, to.y)
         };
         from = to;
     }
@@ -255,14 +217,11 @@ fn label(class: &str, edge: &Edge, route: &Route) -> String {
     }
     let (size, centre) = (label_size(&lines), route.label_centre);
     let title = escape(&edge.reasons.join("\n"));
-    let mut markup = format!(
-        "<g class=\"label{class}\"><title>{title}</title>{}",
-        rectangle("tag", size.width, size.height, 4)
-    );
+    let mut markup =
+        format!("<g class=\"label{class}\"><title>{title}</title>{}", rectangle("tag", size.width, size.height, 4));
     for (line, number) in lines.iter().zip(1_u8..) {
         let y = f64::from(number) * LINE_HEIGHT - 1.5;
-        let _ =
-            write!(markup, "<text x=\"{}\" y=\"{y}\">{}</text>", size.width / 2.0, escape(line));
+        let _ = write!(markup, "<text x=\"{}\" y=\"{y}\">{}</text>", size.width / 2.0, escape(line));
     }
     Piece { size, markup: markup + "</g>" }
         .at(Point { x: centre.x - size.width / 2.0, y: centre.y - size.height / 2.0 })

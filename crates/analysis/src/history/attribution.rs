@@ -48,9 +48,7 @@ pub(super) fn last_of_flow(visits: &[Visit], first: usize) -> usize {
 impl Attribution<'_> {
     /// The event that this one links to, and its owner.
     fn link(&self, event: &Event) -> Option<(&Event, Option<usize>)> {
-        let position = self.events[..self.owners.len()]
-            .binary_search_by_key(&event.previous, |event| event.id)
-            .ok()?;
+        let position = self.events[..self.owners.len()].binary_search_by_key(&event.previous, |event| event.id).ok()?;
         Some((&self.events[position], self.owners[position]))
     }
 
@@ -81,32 +79,26 @@ impl Attribution<'_> {
         let redriven = |event: &Event| event.kind == E::ExecutionRedriven;
         self.link(event).is_some_and(|(link, _)| {
             redriven(link)
-                || (link.kind == E::MapIterationStarted
-                    && self.link(link).is_some_and(|(link, _)| redriven(link)))
+                || (link.kind == E::MapIterationStarted && self.link(link).is_some_and(|(link, _)| redriven(link)))
         })
     }
 
     fn enter(&mut self, event: &Event) -> Option<usize> {
         let state = event.state.clone()?;
         let again = self.resumes(event).then(|| self.wake(|visit| visit.state == state)).flatten();
-        let link = self.link(event).and_then(|(link, owner)| {
-            Some((link.kind, link.detail("index").and_then(Value::as_i64), owner?))
-        });
+        let link = self
+            .link(event)
+            .and_then(|(link, owner)| Some((link.kind, link.detail("index").and_then(Value::as_i64), owner?)));
         let (parent, previous, index) = match (again, link) {
             (Some(earlier), _) => {
                 self.visits[earlier].status = Status::Failed;
                 (self.visits[earlier].parent, Some(earlier), None)
             }
-            (_, Some((E::ParallelStateStarted | E::MapIterationStarted, index, owner))) => {
-                (Some(owner), None, index)
-            }
+            (_, Some((E::ParallelStateStarted | E::MapIterationStarted, index, owner))) => (Some(owner), None, index),
             (_, Some((_, _, owner))) => (self.visits[owner].parent, Some(owner), None),
             (_, None) => (None, None, None),
         };
-        let mut iterations = previous
-            .or(parent)
-            .map(|visit| self.visits[visit].iterations.clone())
-            .unwrap_or_default();
+        let mut iterations = previous.or(parent).map(|visit| self.visits[visit].iterations.clone()).unwrap_or_default();
         iterations.extend(index.map(i64::unsigned_abs));
         let position = self.visits.len();
         match (previous, parent.and_then(|parent| self.visits[parent].attempts.last_mut())) {
@@ -146,26 +138,19 @@ impl Attribution<'_> {
                 && event.state.as_ref().is_none_or(|state| *state == visit.state)
         };
         let on_entry = event.state.clone().filter(|_| event.kind == E::EvaluationFailed);
-        if let Some(visit) =
-            on_entry.and_then(|state| self.entered_after.get(&(event.previous, state)))
-        {
+        if let Some(visit) = on_entry.and_then(|state| self.entered_after.get(&(event.previous, state))) {
             return Some(*visit);
         }
         if self.resumes(event) {
-            let latest = |all: &Self| {
-                all.visits.iter().rposition(|visit| visit.exited.is_none() && fits(visit))
-            };
+            let latest = |all: &Self| all.visits.iter().rposition(|visit| visit.exited.is_none() && fits(visit));
             return self.wake(fits).or_else(|| latest(self));
         }
         // An inner Map or Parallel state that has already reported its failure is not the one meant, unless it exits.
         let is_open = |visit: &Visit| {
             visit.exited.is_none()
-                && (visit.status != Status::Failed
-                    || event.state.is_some()
-                    || entry == Some(E::TaskStateEntered))
+                && (visit.status != Status::Failed || event.state.is_some() || entry == Some(E::TaskStateEntered))
         };
-        self.lineage(self.link(event)?.1)
-            .find(|index| fits(&self.visits[*index]) && is_open(&self.visits[*index]))
+        self.lineage(self.link(event)?.1).find(|index| fits(&self.visits[*index]) && is_open(&self.visits[*index]))
     }
 
     fn apply(&mut self, owner: usize, event: &Event) {
@@ -173,18 +158,13 @@ impl Attribution<'_> {
         let visit = &mut self.visits[owner];
         let outcome = match kind {
             _ if kind.schedules_task()
-                || matches!(
-                    kind,
-                    E::MapStateStarted | E::ParallelStateStarted | E::MapRunRedriven
-                ) =>
+                || matches!(kind, E::MapStateStarted | E::ParallelStateStarted | E::MapRunRedriven) =>
             {
                 if !kind.schedules_task() {
                     self.fail_round(owner, event);
                 }
-                let (visit, map_run) = (
-                    &mut self.visits[owner],
-                    event.detail("mapRunArn").and_then(Value::as_str).map(Text::from),
-                );
+                let (visit, map_run) =
+                    (&mut self.visits[owner], event.detail("mapRunArn").and_then(Value::as_str).map(Text::from));
                 (visit.status, visit.failure) = (Status::Running, None);
                 return visit.attempts.push(Attempt {
                     opened: event.clone(),
@@ -194,17 +174,12 @@ impl Attribution<'_> {
                 });
             }
             _ if kind.exits_state() => {
-                visit.status =
-                    if visit.failure.is_some() { Status::Caught } else { Status::Succeeded };
+                visit.status = if visit.failure.is_some() { Status::Caught } else { Status::Succeeded };
                 return visit.exited = Some(event.clone());
             }
             E::MapRunStarted => {
                 let arn = event.detail("mapRunArn").and_then(Value::as_str).map(Text::from);
-                return visit
-                    .attempts
-                    .last_mut()
-                    .into_iter()
-                    .for_each(|round| round.map_run.clone_from(&arn));
+                return visit.attempts.last_mut().into_iter().for_each(|round| round.map_run.clone_from(&arn));
             }
             E::MapStateFailed | E::ParallelStateFailed => {
                 self.fail_round(owner, event);
@@ -212,12 +187,8 @@ impl Attribution<'_> {
             }
             E::ExecutionFailed => return self.blame(owner, &event.failure()),
             E::EvaluationFailed => return visit.failure = Some(event.failure()),
-            E::MapStateSucceeded | E::ParallelStateSucceeded => {
-                Outcome::Succeeded(self.results(owner))
-            }
-            _ if kind.completes_task() => {
-                Outcome::Succeeded(event.payload.clone().unwrap_or_default())
-            }
+            E::MapStateSucceeded | E::ParallelStateSucceeded => Outcome::Succeeded(self.results(owner)),
+            _ if kind.completes_task() => Outcome::Succeeded(event.payload.clone().unwrap_or_default()),
             _ if kind.fails_task() || kind == E::MapRunFailed => Outcome::Failed(event.failure()),
             _ => return,
         };
@@ -226,8 +197,7 @@ impl Attribution<'_> {
 
     fn close_attempt(&mut self, owner: usize, outcome: Outcome, event: &Event) {
         let visit = &mut self.visits[owner];
-        visit.failure =
-            if let Outcome::Failed(failure) = &outcome { Some(failure.clone()) } else { None };
+        visit.failure = if let Outcome::Failed(failure) = &outcome { Some(failure.clone()) } else { None };
         if let Some(attempt) = visit.attempts.last_mut() {
             attempt.outcome = Some((outcome, event.time));
         }
@@ -235,21 +205,13 @@ impl Attribution<'_> {
 
     /// The outputs of a Map's iterations by index, or of a Parallel state's branches as they were entered.
     fn results(&self, owner: usize) -> Value {
-        let Some(round) =
-            self.visits[owner].attempts.last().filter(|round| round.map_run.is_none())
-        else {
+        let Some(round) = self.visits[owner].attempts.last().filter(|round| round.map_run.is_none()) else {
             return Value::Null;
         };
-        let mut ends: Vec<&Visit> = round
-            .flows
-            .iter()
-            .map(|first| &self.visits[last_of_flow(&self.visits, *first)])
-            .collect();
+        let mut ends: Vec<&Visit> =
+            round.flows.iter().map(|first| &self.visits[last_of_flow(&self.visits, *first)]).collect();
         ends.sort_by_key(|visit| visit.iterations.last());
-        ends.iter()
-            .map(|visit| visit.output().cloned().unwrap_or_default())
-            .collect::<Vec<_>>()
-            .into()
+        ends.iter().map(|visit| visit.output().cloned().unwrap_or_default()).collect::<Vec<_>>().into()
     }
 
     /// A try at a Map or Parallel state is over without success, because of the visit that `event` links to.
@@ -265,9 +227,7 @@ impl Attribution<'_> {
             self.visits[inner].status = Status::Failed;
         }
         self.close_attempt(owner, Outcome::Failed(failure), event);
-        self.abort_open(|all, index| {
-            index > owner && all.lineage(Some(index)).any(|outer| outer == owner)
-        });
+        self.abort_open(|all, index| index > owner && all.lineage(Some(index)).any(|outer| outer == owner));
     }
 
     /// The execution failed in this visit, and so in all those around it.

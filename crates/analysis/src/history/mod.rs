@@ -77,9 +77,7 @@ pub struct Attempt {
 #[derive(Debug, thiserror::Error)]
 pub enum HistoryError {
     /// It has no list of events.
-    #[error(
-        "expected the output of `aws stepfunctions get-execution-history`: {{\"events\": [...]}} or an array"
-    )]
+    #[error("expected the output of `aws stepfunctions get-execution-history`: {{\"events\": [...]}} or an array")]
     NoEvents,
     /// One of its events cannot be read.
     #[error("entry {0} of the history cannot be read: {1}")]
@@ -90,9 +88,7 @@ impl History {
     /// Reads `{"events": [...]}` or a bare array, in either order.
     pub fn from_json(json: &Value) -> Result<Self, HistoryError> {
         let events = json.get("events").unwrap_or(json).as_array().ok_or(HistoryError::NoEvents)?;
-        let read = |(event, number)| {
-            Event::from_wire(event).map_err(|error| HistoryError::Event(number, error))
-        };
+        let read = |(event, number)| Event::from_wire(event).map_err(|error| HistoryError::Event(number, error));
         let mut events = events.iter().zip(1..).map(read).collect::<Result<Vec<_>, _>>()?;
         events.sort_by_key(|event| event.id);
         Ok(Self::new(events))
@@ -106,11 +102,7 @@ impl History {
 
     /// The execution's input, if the history has its start and its data.
     pub fn input(&self) -> Option<&Value> {
-        self.events
-            .first()
-            .filter(|event| event.kind == EventType::ExecutionStarted)?
-            .payload
-            .as_ref()
+        self.events.first().filter(|event| event.kind == EventType::ExecutionStarted)?.payload.as_ref()
     }
 
     /// The event that closed the execution.
@@ -146,19 +138,11 @@ impl History {
         attempt: &Attempt,
         results: &Value,
     ) -> Value {
-        let (StateKind::Parallel(branches), Some(outputs)) =
-            (&program[state].kind, results.as_array())
-        else {
+        let (StateKind::Parallel(branches), Some(outputs)) = (&program[state].kind, results.as_array()) else {
             return results.clone();
         };
-        let position = |start| {
-            attempt.flows.iter().position(|first| self.visits[*first].state == program[start].name)
-        };
-        branches
-            .iter()
-            .filter_map(|branch| outputs.get(position(branch.start)?).cloned())
-            .collect::<Vec<_>>()
-            .into()
+        let position = |start| attempt.flows.iter().position(|first| self.visits[*first].state == program[start].name);
+        branches.iter().filter_map(|branch| outputs.get(position(branch.start)?).cloned()).collect::<Vec<_>>().into()
     }
 
     /// For each visit, the variables that it could read.
@@ -194,22 +178,15 @@ impl Visit {
             return None;
         }
         // Two results give outputs that differ just where `ResultPath` puts them.
-        let [one, other] =
-            [true, false].map(|result| state.result_path.apply(self.input()?, result.into()).ok());
-        let found = differences(&one?, &other?)
-            .pop()
-            .and_then(|at| at.place.within(self.output()?).cloned());
+        let [one, other] = [true, false].map(|result| state.result_path.apply(self.input()?, result.into()).ok());
+        let found = differences(&one?, &other?).pop().and_then(|at| at.place.within(self.output()?).cloned());
         Some(found.unwrap_or_default())
     }
 
     /// The variables in scope once it has left, given those that it could read.
     pub fn variables_after(&self, before: &Object) -> Object {
         match self.exited.as_ref().and_then(Event::assigned) {
-            Some(assigned) => before
-                .iter()
-                .chain(assigned.iter())
-                .map(|(name, value)| (name, value.clone()))
-                .collect(),
+            Some(assigned) => before.iter().chain(assigned.iter()).map(|(name, value)| (name, value.clone())).collect(),
             None => before.clone(),
         }
     }

@@ -3,8 +3,7 @@
 use std::collections::{BTreeSet, VecDeque};
 
 use stepwell_asl::{
-    Choice, Language, Map, Pattern, Program, Resource, ResultPath, State, StateId, StateKind, Task,
-    Value, Wait,
+    Choice, Language, Map, Pattern, Program, Resource, ResultPath, State, StateId, StateKind, Task, Value, Wait,
 };
 
 use super::guard;
@@ -53,19 +52,11 @@ pub(super) fn findings(program: &Program, written: &Written) -> Vec<Finding> {
     for ((id, _), facts) in program.states().zip(settle(program, written)) {
         let Some(facts) = facts else { continue };
         let visit = Visit::of(program, written, id, &facts);
-        by_any.extend(visit.reader.misses.into_iter().map(|miss| Finding {
-            state: id,
-            route: None,
-            miss,
-        }));
+        by_any.extend(visit.reader.misses.into_iter().map(|miss| Finding { state: id, route: None, miss }));
         for (state, catcher, facts) in visit.exits {
             let misses = Visit::opening(program, written, state, &facts).reader.misses;
             let inevitable = misses.into_iter().filter(|miss| miss.inevitable);
-            by_route.extend(inevitable.map(|miss| Finding {
-                state,
-                route: Some((id, catcher)),
-                miss,
-            }));
+            by_route.extend(inevitable.map(|miss| Finding { state, route: Some((id, catcher)), miss }));
         }
     }
     // A catcher is the most telling explanation, and a route is needless when every route fails.
@@ -88,10 +79,9 @@ fn settle(program: &Program, written: &Written) -> Vec<Option<Facts>> {
         let facts = match before {
             None => arriving,
             Some(_) if revisions[id.index()] >= MOST_REVISIONS => Facts::default(),
-            Some(Facts { data, variables }) => Facts {
-                data: data.or(&arriving.data),
-                variables: variables.or(&arriving.variables),
-            },
+            Some(Facts { data, variables }) => {
+                Facts { data: data.or(&arriving.data), variables: variables.or(&arriving.variables) }
+            }
         };
         if before.as_ref() != Some(&facts) {
             revisions[id.index()] += 1;
@@ -126,15 +116,9 @@ impl<'a> Visit<'a> {
     }
 
     fn entering(state: &'a State, json: &'a Value, facts: &Facts) -> Self {
-        let states =
-            Shape::default().overlaid(&Shape::object([("input".into(), facts.data.clone())]));
-        let reader = Reader {
-            json,
-            variables: facts.variables.clone(),
-            states,
-            conditional: false,
-            misses: Vec::new(),
-        };
+        let states = Shape::default().overlaid(&Shape::object([("input".into(), facts.data.clone())]));
+        let reader =
+            Reader { json, variables: facts.variables.clone(), states, conditional: false, misses: Vec::new() };
         Self { state, raw: facts.data.clone(), reader, exits: Vec::new() }
     }
 
@@ -175,32 +159,18 @@ impl<'a> Visit<'a> {
 
     fn map(&mut self, map: &Map, input: &Shape) {
         let distributed = map.distributed.as_ref();
-        let source = if distributed.is_some_and(|map| map.reader.is_some()) {
-            &Shape::default()
-        } else {
-            input
-        };
+        let source = if distributed.is_some_and(|map| map.reader.is_some()) { &Shape::default() } else { input };
         let items = self.reader.filter(map.items.as_ref(), source);
         // There may be no items.
         self.reader.conditional = true;
-        let selected =
-            map.item_selector.as_ref().map(|selector| self.reader.evaluate(selector, source));
+        let selected = map.item_selector.as_ref().map(|selector| self.reader.evaluate(selector, source));
         self.reader.conditional = false;
         let item = selected.or_else(|| items.items().filter(|_| items.names().next().is_none()));
         let is_batched = distributed.is_some_and(|map| map.batcher.is_some());
         // A child execution starts without its parent's variables.
-        let variables =
-            if distributed.is_some() { Shape::empty() } else { self.reader.variables.clone() };
-        self.enter(
-            map.processor.start,
-            item.filter(|_| !is_batched).unwrap_or_default(),
-            variables,
-        );
-        self.conclude(&if distributed.is_some() {
-            Shape::default()
-        } else {
-            Shape::array(Shape::default())
-        });
+        let variables = if distributed.is_some() { Shape::empty() } else { self.reader.variables.clone() };
+        self.enter(map.processor.start, item.filter(|_| !is_batched).unwrap_or_default(), variables);
+        self.conclude(&if distributed.is_some() { Shape::default() } else { Shape::array(Shape::default()) });
     }
 
     fn choose(&mut self, choice: &Choice, rules: &[Value], input: &Shape) {
@@ -217,8 +187,7 @@ impl<'a> Visit<'a> {
                 continue;
             }
             let variables = self.reader.assign(rule.assign.as_ref(), input);
-            let data =
-                self.reader.filter(rule.output.as_ref().or(self.state.output_path.as_ref()), input);
+            let data = self.reader.filter(rule.output.as_ref().or(self.state.output_path.as_ref()), input);
             self.exits.push((rule.next, None, Facts { data, variables }));
             if applies == Some(true) {
                 return;
@@ -237,8 +206,7 @@ impl<'a> Visit<'a> {
     fn conclude(&mut self, result: &Shape) {
         let state = self.state;
         if state.language == Language::Jsonata {
-            self.reader.states =
-                self.reader.states.overlaid(&Shape::object([("result".into(), result.clone())]));
+            self.reader.states = self.reader.states.overlaid(&Shape::object([("result".into(), result.clone())]));
             return self.pass_through(result, state.next);
         }
         let selected = self.reader.filter(state.result_selector.as_ref(), result);
@@ -250,8 +218,7 @@ impl<'a> Visit<'a> {
 
     fn catch(&mut self) {
         let error = Shape::with_fields(&["Cause", "Error"]);
-        self.reader.states =
-            self.reader.states.overlaid(&Shape::object([("errorOutput".into(), error.clone())]));
+        self.reader.states = self.reader.states.overlaid(&Shape::object([("errorOutput".into(), error.clone())]));
         self.reader.conditional = true;
         for (index, catcher) in self.state.catchers.iter().enumerate() {
             let variables = self.reader.assign(catcher.assign.as_ref(), &error);
@@ -272,11 +239,6 @@ impl<'a> Visit<'a> {
 }
 
 fn result_of(task: &Task) -> Shape {
-    let is_plain_call = matches!(task.resource, Resource::Integration(_))
-        && task.pattern() == Pattern::RequestResponse;
-    if is_plain_call && super::invokes_lambda(task) {
-        Shape::with_fields(INVOKE_RESPONSE)
-    } else {
-        Shape::default()
-    }
+    let is_plain_call = matches!(task.resource, Resource::Integration(_)) && task.pattern() == Pattern::RequestResponse;
+    if is_plain_call && super::invokes_lambda(task) { Shape::with_fields(INVOKE_RESPONSE) } else { Shape::default() }
 }

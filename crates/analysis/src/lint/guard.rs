@@ -29,11 +29,7 @@ pub(super) fn outcome(rule: &Value, reader: &Reader<'_>, data: &Shape) -> Option
 /// One part with the `decisive` outcome settles the whole.
 fn combine(parts: impl Iterator<Item = Option<bool>>, decisive: bool) -> Option<bool> {
     let parts: Vec<_> = parts.collect();
-    if parts.contains(&Some(decisive)) {
-        Some(decisive)
-    } else {
-        (!parts.contains(&None)).then_some(!decisive)
-    }
+    if parts.contains(&Some(decisive)) { Some(decisive) } else { (!parts.contains(&None)).then_some(!decisive) }
 }
 
 fn lacks_path(path: &Path, reader: &Reader<'_>, data: &Shape) -> bool {
@@ -52,8 +48,7 @@ fn lacks_path(path: &Path, reader: &Reader<'_>, data: &Shape) -> bool {
 /// Understands `$exists(path)`, its `$not`, and an `and` of those with other terms.
 fn query_outcome(source: &str, reader: &Reader<'_>) -> Option<bool> {
     let terms: Vec<_> = source.split(" and ").map(str::trim).collect();
-    let is_whole =
-        |term: &&str| term.matches(['(', '[']).count() == term.matches([')', ']']).count();
+    let is_whole = |term: &&str| term.matches(['(', '[']).count() == term.matches([')', ']']).count();
     if source.contains('?') || source.split_whitespace().any(|word| word == "or") {
         return None;
     }

@@ -9,8 +9,7 @@ mod shape;
 use std::ops::Range;
 
 use stepwell_asl::{
-    Diagnostic, Language, Pattern, Program, Resource, Severity, State, StateId, StateKind, Task,
-    Text, Value,
+    Diagnostic, Language, Pattern, Program, Resource, Severity, State, StateId, StateKind, Task, Text, Value,
 };
 
 use self::flow::Finding;
@@ -53,16 +52,8 @@ pub fn warnings(program: &Program, source: &str) -> Vec<Diagnostic> {
             linter.check_timeout(id, task);
             linter.check_connection(id, task);
         }
-        linter.check_order(
-            id,
-            state.retriers.iter().map(|retrier| (&*retrier.errors, &retrier.span)),
-            "retrier",
-        );
-        linter.check_order(
-            id,
-            state.catchers.iter().map(|catcher| (&*catcher.errors, &catcher.span)),
-            "catcher",
-        );
+        linter.check_order(id, state.retriers.iter().map(|retrier| (&*retrier.errors, &retrier.span)), "retrier");
+        linter.check_order(id, state.catchers.iter().map(|catcher| (&*catcher.errors, &catcher.span)), "catcher");
     }
     for finding in flow::findings(program, &linter.written) {
         linter.explain(&finding, source);
@@ -78,14 +69,7 @@ struct Linter<'a> {
 }
 
 impl Linter<'_> {
-    fn warn(
-        &mut self,
-        code: &'static str,
-        state: StateId,
-        span: Range<usize>,
-        reason: &str,
-        fix: &str,
-    ) {
+    fn warn(&mut self, code: &'static str, state: StateId, span: Range<usize>, reason: &str, fix: &str) {
         self.found.push(Diagnostic {
             severity: Severity::Warning,
             code,
@@ -99,16 +83,10 @@ impl Linter<'_> {
     fn check_retry(&mut self, id: StateId, task: &Task) {
         let state = &self.program[id];
         // A retrier that allows no attempts is a decision, not an oversight.
-        let retries = |state: &State| {
-            state.retriers.iter().any(|retrier| covers(&retrier.errors, TRANSIENT[0]))
-        };
-        let mut enclosing =
-            std::iter::successors(Some(state), |state| Some(&self.program[state.parent?]));
+        let retries = |state: &State| state.retriers.iter().any(|retrier| covers(&retrier.errors, TRANSIENT[0]));
+        let mut enclosing = std::iter::successors(Some(state), |state| Some(&self.program[state.parent?]));
         if invokes_lambda(task) && !enclosing.any(retries) {
-            let reason = format!(
-                "'{}' does not retry the errors that Lambda itself has now and then",
-                state.name
-            );
+            let reason = format!("'{}' does not retry the errors that Lambda itself has now and then", state.name);
             let fix = format!("add a Retry with \"ErrorEquals\": {TRANSIENT:?}");
             self.warn(LAMBDA_WITHOUT_RETRY, id, state.span.clone(), &reason, &fix);
         }
@@ -122,27 +100,20 @@ impl Linter<'_> {
             _ => return,
         };
         let state = &self.program[id];
-        let limit = if self.program.timeout_seconds.is_some() {
-            "until the execution times out"
-        } else {
-            "for a year"
-        };
+        let limit = if self.program.timeout_seconds.is_some() { "until the execution times out" } else { "for a year" };
         let reason = format!("'{}' has no timeout, so it waits {limit} if {awaited}", state.name);
         let fix = "set TimeoutSeconds or HeartbeatSeconds, and retry or catch States.Timeout";
         self.warn(TASK_WITHOUT_TIMEOUT, id, state.span.clone(), &reason, fix);
     }
 
     fn check_connection(&mut self, id: StateId, task: &Task) {
-        let is_http =
-            matches!(&task.resource, Resource::Integration(call) if call.service == "http");
+        let is_http = matches!(&task.resource, Resource::Integration(call) if call.service == "http");
         let json = self.written.json(id);
         let arguments = json.get("Parameters").or(json.get("Arguments")).and_then(Value::as_object);
         let may_connect = |key: &str| {
-            key.contains("${")
-                || ["Authentication", "InvocationConfig"].contains(&key.trim_end_matches(".$"))
+            key.contains("${") || ["Authentication", "InvocationConfig"].contains(&key.trim_end_matches(".$"))
         };
-        if is_http && arguments.is_some_and(|given| !given.iter().any(|(key, _)| may_connect(key)))
-        {
+        if is_http && arguments.is_some_and(|given| !given.iter().any(|(key, _)| may_connect(key))) {
             let state = &self.program[id];
             let reason = format!(
                 "'{}' names no EventBridge connection, which an HTTP Task needs even for a public API",
@@ -168,17 +139,8 @@ impl Linter<'_> {
                         && matches!(self.program[id].kind, StateKind::Task(_))
             };
             if errors.iter().all(is_taken) {
-                let reason = format!(
-                    "this {noun} never applies: an earlier one takes {}",
-                    errors.join(", ")
-                );
-                self.warn(
-                    HANDLER_NEVER_APPLIES,
-                    id,
-                    span.clone(),
-                    &reason,
-                    "the first match wins, so put it first",
-                );
+                let reason = format!("this {noun} never applies: an earlier one takes {}", errors.join(", "));
+                self.warn(HANDLER_NEVER_APPLIES, id, span.clone(), &reason, "the first match wins, so put it first");
             }
             earlier.extend(errors.iter().map(Text::as_str));
         }
@@ -191,25 +153,17 @@ impl Linter<'_> {
             Some((from, None)) => format!(" after '{}'", program[*from].name),
             Some((from, Some(_))) => format!(" after the Catch of '{}'", program[*from].name),
         };
-        let catcher = route
-            .and_then(|(from, catcher)| Some((&program[from], &program[from].catchers[catcher?])));
+        let catcher = route.and_then(|(from, catcher)| Some((&program[from], &program[from].catchers[catcher?])));
         let mut enclosing = std::iter::successors(program[*state].parent, |id| program[*id].parent);
-        let is_in_child = enclosing.any(
-            |id| matches!(&program[id].kind, StateKind::Map(map) if map.distributed.is_some()),
-        );
+        let is_in_child =
+            enclosing.any(|id| matches!(&program[id].kind, StateKind::Map(map) if map.distributed.is_some()));
         let fix = match catcher {
-            Some(_) if miss.is_variable => {
-                "a state that fails assigns nothing: assign it earlier, or in the catcher"
-            }
+            Some(_) if miss.is_variable => "a state that fails assigns nothing: assign it earlier, or in the catcher",
             _ if miss.is_variable && is_in_child => {
                 "a Distributed Map's children cannot read outer variables: pass it in ItemSelector, or assign it in the child"
             }
-            _ if miss.is_variable => {
-                "assign it in an earlier state, outside any Map or Parallel that has ended"
-            }
-            Some((from, catcher))
-                if from.language == Language::Jsonata && catcher.output.is_none() =>
-            {
+            _ if miss.is_variable => "assign it in an earlier state, outside any Map or Parallel that has ended",
+            Some((from, catcher)) if from.language == Language::Jsonata && catcher.output.is_none() => {
                 "the error replaces the data: give the catcher an Output that keeps $states.input"
             }
             Some((from, catcher))
@@ -218,9 +172,7 @@ impl Linter<'_> {
             {
                 "the error replaces the data: give the catcher a ResultPath, such as \"$.error\""
             }
-            _ if miss.reason.contains("SdkHttpMetadata") => {
-                "lambda:invoke puts the function's result under Payload"
-            }
+            _ if miss.reason.contains("SdkHttpMetadata") => "lambda:invoke puts the function's result under Payload",
             _ => "correct the path, or have the earlier states keep that field",
         };
         let reason = format!(
@@ -229,21 +181,13 @@ impl Linter<'_> {
         );
         let code = if miss.is_variable { VARIABLE_CANNOT_EXIST } else { PATH_CANNOT_EXIST };
         let name = &program[*state].span;
-        self.warn(
-            code,
-            *state,
-            locate(&miss.read, source, name.end).unwrap_or(name.clone()),
-            &reason,
-            fix,
-        );
+        self.warn(code, *state, locate(&miss.read, source, name.end).unwrap_or(name.clone()), &reason, fix);
     }
 }
 
 fn invokes_lambda(task: &Task) -> bool {
     match &task.resource {
-        Resource::Integration(call) => {
-            call.service == "lambda" && call.action == "invoke" && !call.sdk
-        }
+        Resource::Integration(call) => call.service == "lambda" && call.action == "invoke" && !call.sdk,
         resource => *resource == Resource::Function,
     }
 }
@@ -255,9 +199,8 @@ fn covers(errors: &[Text], error: &str) -> bool {
 /// The first place from `start` on where `read` stands whole.
 fn locate(read: &str, source: &str, start: usize) -> Option<Range<usize>> {
     let near = source.get(start..source.floor_char_boundary(start + SEARCHED_BYTES))?;
-    let is_whole = |at: &usize| {
-        !near[at + read.len()..].starts_with(|next: char| next.is_alphanumeric() || next == '_')
-    };
+    let is_whole =
+        |at: &usize| !near[at + read.len()..].starts_with(|next: char| next.is_alphanumeric() || next == '_');
     let at = near.match_indices(read).map(|(at, _)| at).find(is_whole)?;
     Some(start + at..start + at + read.len())
 }

@@ -11,9 +11,8 @@ pub(super) fn source(json: &Value) -> Option<&str> {
 
 /// The names in `$variable.a.b`, if the text is no more than that.
 pub(super) fn path(text: &str) -> Option<Vec<&str>> {
-    let is_name = |name: &&str| {
-        !name.is_empty() && name.chars().all(|letter| letter.is_alphanumeric() || letter == '_')
-    };
+    let is_name =
+        |name: &&str| !name.is_empty() && name.chars().all(|letter| letter.is_alphanumeric() || letter == '_');
     let names: Vec<_> = text.strip_prefix('$')?.split('.').collect();
     names.iter().all(is_name).then_some(names)
 }
@@ -39,9 +38,7 @@ pub(super) fn needed_variables<'a>(state: &'a Value, field: &str) -> Vec<&'a str
 /// The variables of an expression that is only arithmetic on paths and numbers.
 /// Anything else, such as a call or a condition, may do without one that is not set.
 fn operands(source: &str) -> Option<Vec<&str>> {
-    let is_call = |(at, _): (usize, &str)| {
-        source[..at].trim_end().ends_with(|last: char| !OPERATORS.contains(&last))
-    };
+    let is_call = |(at, _): (usize, &str)| source[..at].trim_end().ends_with(|last: char| !OPERATORS.contains(&last));
     if source.contains("/*") || source.match_indices('(').any(is_call) {
         return None;
     }

@@ -41,8 +41,7 @@ impl Reader<'_> {
     /// The variables after an `Assign`.
     pub(super) fn assign(&mut self, field: Option<&Expression>, data: &Shape) -> Shape {
         let assigned = field.map(|field| self.evaluate(field, data));
-        assigned
-            .map_or_else(|| self.variables.clone(), |assigned| self.variables.overlaid(&assigned))
+        assigned.map_or_else(|| self.variables.clone(), |assigned| self.variables.overlaid(&assigned))
     }
 
     pub(super) fn evaluate(&mut self, field: &Expression, data: &Shape) -> Shape {
@@ -50,9 +49,7 @@ impl Reader<'_> {
             return Shape::of(value);
         }
         if let Some(members) = field.as_members() {
-            return Shape::object(
-                members.iter().map(|(name, member)| (name.clone(), self.evaluate(member, data))),
-            );
+            return Shape::object(members.iter().map(|(name, member)| (name.clone(), self.evaluate(member, data))));
         }
         if let Some(path) = field.as_path() {
             return self.path(field, path, data);
@@ -76,16 +73,12 @@ impl Reader<'_> {
 
     fn variable(&mut self, field: &Expression, name: &str) -> Shape {
         self.variables.field(name).unwrap_or_else(|| {
-            let meant = nearest(name, self.variables.names())
-                .map(|meant| format!(" (did you mean `${meant}`?)"));
+            let meant = nearest(name, self.variables.names()).map(|meant| format!(" (did you mean `${meant}`?)"));
             self.misses.push(Miss {
                 read: format!("${name}"),
                 field: field.field().to_owned(),
                 is_variable: true,
-                reason: format!(
-                    "no earlier state of this scope assigns it{}",
-                    meant.unwrap_or_default()
-                ),
+                reason: format!("no earlier state of this scope assigns it{}", meant.unwrap_or_default()),
                 inevitable: !self.conditional,
             });
             Shape::default()
@@ -116,8 +109,7 @@ impl Reader<'_> {
     }
 
     fn query_path(&mut self, field: &Expression, root: &str, names: &[Text]) -> Shape {
-        let mut shape =
-            if root == "states" { self.states.clone() } else { self.variable(field, root) };
+        let mut shape = if root == "states" { self.states.clone() } else { self.variable(field, root) };
         let mut walked = format!("${root}");
         for name in names {
             // JSONata looks for the field in each item.
@@ -141,13 +133,7 @@ impl Reader<'_> {
             _ => format!("`{walked}` holds only {}", names.join(", ")),
         };
         let (read, field) = (read.to_owned(), field.field().to_owned());
-        self.misses.push(Miss {
-            read,
-            field,
-            is_variable: false,
-            reason,
-            inevitable: !self.conditional,
-        });
+        self.misses.push(Miss { read, field, is_variable: false, reason, inevitable: !self.conditional });
         Shape::default()
     }
 }

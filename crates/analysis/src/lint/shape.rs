@@ -23,11 +23,7 @@ pub(super) struct Shape {
 impl Shape {
     fn new(members: BTreeMap<Text, Self>, closed: bool) -> Self {
         let nodes = members.values().map(|member| member.nodes + 1).sum();
-        if nodes > MOST_NODES {
-            Self::default()
-        } else {
-            Self { members: members.into(), closed, nodes }
-        }
+        if nodes > MOST_NODES { Self::default() } else { Self { members: members.into(), closed, nodes } }
     }
 
     /// A scalar, or an empty object.
@@ -37,11 +33,7 @@ impl Shape {
 
     pub(super) fn object(members: impl IntoIterator<Item = (Text, Self)>) -> Self {
         let members: BTreeMap<_, _> = members.into_iter().collect();
-        if members.keys().any(|name| name.contains("${")) {
-            Self::default()
-        } else {
-            Self::new(members, true)
-        }
+        if members.keys().any(|name| name.contains("${")) { Self::default() } else { Self::new(members, true) }
     }
 
     /// An object of just these fields, whatever they hold.
@@ -55,12 +47,10 @@ impl Shape {
 
     pub(super) fn of(value: &Value) -> Self {
         match value {
-            Value::Object(members) => {
-                Self::object(members.iter().map(|(name, value)| (name.clone(), Self::of(value))))
+            Value::Object(members) => Self::object(members.iter().map(|(name, value)| (name.clone(), Self::of(value)))),
+            Value::Array(items) => {
+                Self::array(items.iter().map(Self::of).reduce(|all, one| all.or(&one)).unwrap_or_default())
             }
-            Value::Array(items) => Self::array(
-                items.iter().map(Self::of).reduce(|all, one| all.or(&one)).unwrap_or_default(),
-            ),
             Value::String(text) if text.contains("${") => Self::default(),
             _ => Self::empty(),
         }

@@ -5,10 +5,7 @@ mod resource;
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use stepwell_asl::{
-    Distributed, Integration, ItemSource, Pattern, Program, Resource, StateKind, Task, Value,
-    object,
-};
+use stepwell_asl::{Distributed, Integration, ItemSource, Pattern, Program, Resource, StateKind, Task, Value, object};
 
 use self::resource::Call;
 use crate::written::Written;
@@ -67,9 +64,7 @@ impl Policy {
             match &state.kind {
                 StateKind::Task(task) => policy.task(task, json, machine_arn, &mut gaps),
                 StateKind::Map(map) => {
-                    map.distributed
-                        .iter()
-                        .for_each(|map| policy.map_run(map, json, machine_arn, &mut gaps));
+                    map.distributed.iter().for_each(|map| policy.map_run(map, json, machine_arn, &mut gaps));
                 }
                 _ => {}
             }
@@ -77,19 +72,10 @@ impl Policy {
             policy.gaps.extend(gaps.iter().map(|gap| format!("'{}': {gap}", state.name)));
         }
         if policy.grants.keys().any(|resource| resource.contains("${")) {
-            policy.gaps.push(
-                "a placeholder may hold a name or an ARN; fill each with --set NAME=VALUE"
-                    .to_owned(),
-            );
+            policy.gaps.push("a placeholder may hold a name or an ARN; fill each with --set NAME=VALUE".to_owned());
         }
         if logs {
-            policy.allow(
-                "logs",
-                LOG_ACTIONS,
-                "*",
-                Call { machine_arn, parameters: &Value::Null },
-                &mut Vec::new(),
-            );
+            policy.allow("logs", LOG_ACTIONS, "*", Call { machine_arn, parameters: &Value::Null }, &mut Vec::new());
         }
         policy
     }
@@ -112,31 +98,18 @@ impl Policy {
         object! { "Version" => "2012-10-17", "Statement" => statements.collect::<Vec<_>>() }
     }
 
-    fn allow(
-        &mut self,
-        service: &str,
-        actions: &str,
-        patterns: &str,
-        call: Call<'_>,
-        gaps: &mut Vec<String>,
-    ) {
+    fn allow(&mut self, service: &str, actions: &str, patterns: &str, call: Call<'_>, gaps: &mut Vec<String>) {
         let qualified = |action: &str| {
             if action.contains(':') { action.to_owned() } else { format!("{service}:{action}") }
         };
         let actions: Vec<_> = actions.split_whitespace().map(qualified).collect();
         let mut unknown = Vec::new();
-        let patterns =
-            if patterns.contains("{the ") { vec![patterns] } else { patterns.split(' ').collect() };
-        for resource in
-            patterns.into_iter().flat_map(|pattern| call.resources(pattern, &mut unknown))
-        {
+        let patterns = if patterns.contains("{the ") { vec![patterns] } else { patterns.split(' ').collect() };
+        for resource in patterns.into_iter().flat_map(|pattern| call.resources(pattern, &mut unknown)) {
             self.grants.entry(resource).or_default().extend(actions.iter().cloned());
         }
         gaps.extend(unknown.iter().map(|name| {
-            format!(
-                "the definition does not fix {name}, so narrow the `*` that {} is given",
-                actions.join(", ")
-            )
+            format!("the definition does not fix {name}, so narrow the `*` that {} is given", actions.join(", "))
         }));
     }
 
@@ -144,21 +117,12 @@ impl Policy {
         let call = Call { machine_arn, parameters: parameters(json) };
         if let Some(parameters) = json.get("Credentials") {
             gaps.push("it runs under another role, whose own rights are left out".to_owned());
-            return self.allow(
-                "sts",
-                "AssumeRole",
-                "iam:{RoleArn}",
-                Call { parameters, ..call },
-                gaps,
-            );
+            return self.allow("sts", "AssumeRole", "iam:{RoleArn}", Call { parameters, ..call }, gaps);
         }
         match &task.resource {
             Resource::Activity => {}
             Resource::Function => {
-                self.grants
-                    .entry(task.arn.to_string())
-                    .or_default()
-                    .insert("lambda:InvokeFunction".to_owned());
+                self.grants.entry(task.arn.to_string()).or_default().insert("lambda:InvokeFunction".to_owned());
             }
             Resource::Unfilled => {
                 gaps.push(format!("its Resource is {}; fill that with --set NAME=VALUE", task.arn));
@@ -169,22 +133,13 @@ impl Policy {
 
     fn integration(&mut self, integration: &Integration, call: Call<'_>, gaps: &mut Vec<String>) {
         let Integration { service, action, pattern, .. } = integration;
-        let service = PREFIXES
-            .iter()
-            .find(|(sdk, _)| service == sdk)
-            .map_or(service.as_str(), |(_, prefix)| prefix);
+        let service = PREFIXES.iter().find(|(sdk, _)| service == sdk).map_or(service.as_str(), |(_, prefix)| prefix);
         let waits = matches!(pattern, Pattern::Sync | Pattern::SyncJson);
         let mut letters = action.chars();
-        let own_action: String = letters
-            .next()
-            .map(|first| first.to_ascii_uppercase())
-            .into_iter()
-            .chain(letters)
-            .collect();
+        let own_action: String =
+            letters.next().map(|first| first.to_ascii_uppercase()).into_iter().chain(letters).collect();
         let rules_for = |name: String| -> Vec<_> {
-            let rules = RULES
-                .lines()
-                .filter_map(|line| <[_; 4]>::try_from(line.split(" | ").collect::<Vec<_>>()).ok());
+            let rules = RULES.lines().filter_map(|line| <[_; 4]>::try_from(line.split(" | ").collect::<Vec<_>>()).ok());
             rules.filter(|[calls, ..]| calls.split(' ').any(|call| call == name)).collect()
         };
         let mut rules = rules_for(format!("{service}:{action}"));
@@ -196,9 +151,7 @@ impl Policy {
             gaps.push(format!("{service}:{own_action} is named after the call and given `*`; check it and narrow it"));
         }
         if waits && rules.iter().all(|[_, when, ..]| *when != "sync") {
-            gaps.push(format!(
-                "add the rights with which {service}:{action}.sync polls and stops its job"
-            ));
+            gaps.push(format!("add the rights with which {service}:{action}.sync polls and stops its job"));
         }
         let applies = |when| match when {
             "*" => true,
@@ -211,33 +164,15 @@ impl Policy {
         }
     }
 
-    fn map_run(
-        &mut self,
-        map: &Distributed,
-        json: &Value,
-        machine_arn: &str,
-        gaps: &mut Vec<String>,
-    ) {
-        let call = |field| Call {
-            machine_arn,
-            parameters: json.get(field).map_or(&Value::Null, parameters),
-        };
-        let executions =
-            format!("states:execution:{}/*", machine_arn.rsplit(':').next().unwrap_or_default());
+    fn map_run(&mut self, map: &Distributed, json: &Value, machine_arn: &str, gaps: &mut Vec<String>) {
+        let call = |field| Call { machine_arn, parameters: json.get(field).map_or(&Value::Null, parameters) };
+        let executions = format!("states:execution:{}/*", machine_arn.rsplit(':').next().unwrap_or_default());
         self.allow("states", "StartExecution", "{machine}", call(""), gaps);
-        self.allow(
-            "states",
-            "DescribeExecution RedriveExecution StopExecution",
-            &executions,
-            call(""),
-            gaps,
-        );
+        self.allow("states", "DescribeExecution RedriveExecution StopExecution", &executions, call(""), gaps);
         if let Some(source) = map.reader.as_ref().map(|reader| &reader.source) {
             let objects = match source {
                 ItemSource::Listing => None,
-                ItemSource::Object(stepwell_asl::ItemFormat::Manifest) => {
-                    Some("arn:aws:s3:::{Bucket}/*")
-                }
+                ItemSource::Object(stepwell_asl::ItemFormat::Manifest) => Some("arn:aws:s3:::{Bucket}/*"),
                 ItemSource::Object(_) => Some("arn:aws:s3:::{Bucket}/{Key?}"),
                 ItemSource::Flattened(_) => Some("arn:aws:s3:::{Bucket}/{Prefix?}*"),
             };
@@ -250,13 +185,7 @@ impl Policy {
         }
         if map.writer.as_ref().is_some_and(|writer| writer.arguments.is_some()) {
             let actions = "AbortMultipartUpload GetObject ListMultipartUploadParts PutObject";
-            self.allow(
-                "s3",
-                actions,
-                "arn:aws:s3:::{Bucket}/{Prefix?}*",
-                call("ResultWriter"),
-                gaps,
-            );
+            self.allow("s3", actions, "arn:aws:s3:::{Bucket}/{Prefix?}*", call("ResultWriter"), gaps);
         }
     }
 }

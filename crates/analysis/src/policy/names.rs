@@ -65,8 +65,7 @@ pub(super) fn read(view: &str, text: &str, home: Home<'_>) -> Option<Vec<String>
         "bucket" => location.split('/').next().map(str::to_owned),
         "latest" => versioned.is_none().then(|| source.to_owned()),
         "version" => versioned.map(str::to_owned),
-        "profile" => (text.contains("inference-profile/") || profiled_model(text).is_some())
-            .then(|| text.to_owned()),
+        "profile" => (text.contains("inference-profile/") || profiled_model(text).is_some()).then(|| text.to_owned()),
         "model" => Some(model(text, home)?),
         "revisions" if fields(text.rsplit('/').next()?).len() == 1 => {
             return Some(vec![text.to_owned(), format!("{text}:*")]);
@@ -115,9 +114,7 @@ fn queue(url: &str, home: Home<'_>) -> String {
         return url.to_owned();
     };
     match host.split('.').collect::<Vec<_>>()[..] {
-        ["sqs", region, ..] | [region, "queue", ..] => {
-            Home { region, account, ..home }.arn("sqs", queue)
-        }
+        ["sqs", region, ..] | [region, "queue", ..] => Home { region, account, ..home }.arn("sqs", queue),
         _ => queue.to_owned(),
     }
 }
@@ -161,8 +158,7 @@ fn tables(verb: &str, statement: &str) -> Option<Vec<String>> {
         return PARTIQL_VERBS.contains(&own_verb.as_str()).then(Vec::new);
     }
     if verb != "update" {
-        words
-            .find(|word| word.eq_ignore_ascii_case("from") || word.eq_ignore_ascii_case("into"))?;
+        words.find(|word| word.eq_ignore_ascii_case("from") || word.eq_ignore_ascii_case("into"))?;
     }
     let target = words.next()?.trim_end_matches(';');
     // Only quotes let a name hold a dot.

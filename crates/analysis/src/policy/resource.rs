@@ -53,11 +53,7 @@ impl Call<'_> {
                 vec![Filling { text: "*".to_owned(), is_arn: false }]
             });
             let fill = |arn: &str, Filling { text, is_arn }: &Filling| {
-                if *is_arn && arn.is_empty() {
-                    text.clone()
-                } else {
-                    format!("{arn}{before}{text}")
-                }
+                if *is_arn && arn.is_empty() { text.clone() } else { format!("{arn}{before}{text}") }
             };
             arns = arns.iter().flat_map(|arn| fillings.iter().map(|it| fill(arn, it))).collect();
             rest = after;
@@ -69,8 +65,7 @@ impl Call<'_> {
     /// `None` if the parameter is computed, or absent with no default.
     fn fillings(&self, hole: &str) -> Option<Vec<Filling>> {
         let (hole, view) = hole.split_once('#').unwrap_or((hole, ""));
-        let (name, default) =
-            hole.split_once('=').map_or((hole, None), |(name, default)| (name, Some(default)));
+        let (name, default) = hole.split_once('=').map_or((hole, None), |(name, default)| (name, Some(default)));
         let mut texts = Vec::new();
         for parameter in self.find(name.trim_end_matches('?')) {
             match parameter {
@@ -84,14 +79,10 @@ impl Call<'_> {
         }
         let mut fillings = Vec::new();
         for text in &texts {
-            let holds_arn =
-                is_placeholder(text) && (name.ends_with("Arn") || text.ends_with("Arn}"));
+            let holds_arn = is_placeholder(text) && (name.ends_with("Arn") || text.ends_with("Arn}"));
             let named = names::read(view, text, Home::of(self.machine_arn))?;
-            fillings.extend(
-                named
-                    .into_iter()
-                    .map(|text| Filling { is_arn: holds_arn || text.starts_with("arn:"), text }),
-            );
+            fillings
+                .extend(named.into_iter().map(|text| Filling { is_arn: holds_arn || text.starts_with("arn:"), text }));
         }
         (!texts.is_empty()).then_some(fillings)
     }

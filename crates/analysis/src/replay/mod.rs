@@ -71,33 +71,22 @@ pub struct Replay {
 pub fn replay(program: &Arc<Program>, history: &History) -> Result<Replay, Unreplayable> {
     check_whole(history)?;
     let variables = history.variables();
-    let first = history.visits.first().and_then(|visit| {
-        diverges(visit, "first state", &visit.state, &program[program.top.start].name)
-    });
+    let first = history
+        .visits
+        .first()
+        .and_then(|visit| diverges(visit, "first state", &visit.state, &program[program.top.start].name));
     let mut renamed = BTreeMap::new();
     let divergence = first.or_else(|| {
         history.visits.iter().enumerate().find_map(|(index, visit)| {
             let Some(state) = program.find(&visit.state) else {
-                return Some(divergence(
-                    visit,
-                    "state",
-                    root_difference(Some(visit.state.clone().into()), None),
-                ));
+                return Some(divergence(visit, "state", root_difference(Some(visit.state.clone().into()), None)));
             };
             let kind = &program[state].kind;
-            diverges(
-                visit,
-                "type",
-                visit.entered.kind.name().trim_end_matches("StateEntered"),
-                kind.type_name(),
-            )
-            .or_else(|| first_states(program, history, visit, kind))
-            .or_else(|| {
-                compare(
-                    &Rerun { program, history, visit, state, scopes: (&variables, index) },
-                    &mut renamed,
-                )
-            })
+            diverges(visit, "type", visit.entered.kind.name().trim_end_matches("StateEntered"), kind.type_name())
+                .or_else(|| first_states(program, history, visit, kind))
+                .or_else(|| {
+                    compare(&Rerun { program, history, visit, state, scopes: (&variables, index) }, &mut renamed)
+                })
         })
     });
     Ok(Replay { divergence: divergence.or_else(|| machine_timeout(program, history)), renamed })
@@ -110,9 +99,7 @@ fn machine_timeout(program: &Program, history: &History) -> Option<Divergence> {
     let limit = program.timeout_seconds.filter(|limit| *limit > 0).map(i64::from);
     let (recorded, replayed) = match (closing.kind == EventType::ExecutionTimedOut, limit) {
         (false, Some(limit)) if seconds > limit => ("ends", format!("times out after {limit} s")),
-        (true, Some(limit)) if seconds < limit => {
-            ("times out", format!("goes on for up to {limit} s"))
-        }
+        (true, Some(limit)) if seconds < limit => ("times out", format!("goes on for up to {limit} s")),
         _ => return None,
     };
     diverges(last, "the machine's timeout", &format!("{recorded} after {seconds} s"), &replayed)
@@ -122,9 +109,7 @@ fn check_whole(history: &History) -> Result<(), Unreplayable> {
     if let Some((_, id)) = history.events.iter().zip(1..).find(|(event, id)| event.id != *id) {
         return Err(Unreplayable::Partial(format!("event {id} is missing")));
     }
-    if let Some(event) =
-        history.events.iter().find(|event| event.kind == EventType::ExecutionRedriven)
-    {
+    if let Some(event) = history.events.iter().find(|event| event.kind == EventType::ExecutionRedriven) {
         return Err(Unreplayable::Redriven(event.id));
     }
     if history.closing().is_none() {
@@ -137,17 +122,10 @@ fn check_whole(history: &History) -> Result<(), Unreplayable> {
 }
 
 /// Whether the branches or iterations of a Map or Parallel state start where the definition starts them.
-fn first_states(
-    program: &Program,
-    history: &History,
-    visit: &Visit,
-    kind: &StateKind,
-) -> Option<Divergence> {
-    let starts: Vec<&str> =
-        kind.flows().iter().map(|flow: &Flow| program[flow.start].name.as_str()).collect();
+fn first_states(program: &Program, history: &History, visit: &Visit, kind: &StateKind) -> Option<Divergence> {
+    let starts: Vec<&str> = kind.flows().iter().map(|flow: &Flow| program[flow.start].name.as_str()).collect();
     visit.attempts.iter().find_map(|round| {
-        let recorded: Vec<&str> =
-            round.flows.iter().map(|first| history.visits[*first].state.as_str()).collect();
+        let recorded: Vec<&str> = round.flows.iter().map(|first| history.visits[*first].state.as_str()).collect();
         let complete = matches!(
             (kind, &round.outcome),
             (StateKind::Parallel(_), Some((stepwell_engine::Outcome::Succeeded(_), _)))
@@ -156,9 +134,9 @@ fn first_states(
         let missing = starts.iter().find(|name| complete && !recorded.contains(name));
         let side = |name: Option<&&str>| name.map(|name| Value::from(*name));
         let other = starts.iter().find(|name| !recorded.contains(name));
-        stray.or(missing).map(|_| {
-            divergence(visit, "first state of a branch", root_difference(side(stray), side(other)))
-        })
+        stray
+            .or(missing)
+            .map(|_| divergence(visit, "first state of a branch", root_difference(side(stray), side(other))))
     })
 }
 
@@ -171,17 +149,13 @@ fn compare(rerun: &Rerun<'_>, renamed: &mut BTreeMap<Text, Text>) -> Option<Dive
             None => vec![root_difference(Some(expected.clone()), None)],
         };
         for difference in found {
-            let [expected, actual] = [&difference.expected, &difference.actual]
-                .map(|side| side.as_ref().and_then(Value::as_str));
+            let [expected, actual] =
+                [&difference.expected, &difference.actual].map(|side| side.as_ref().and_then(Value::as_str));
             match expected.zip(actual) {
-                Some((expected, actual))
-                    if fits(expected, actual) || same_json(expected, actual) =>
-                {
+                Some((expected, actual)) if fits(expected, actual) || same_json(expected, actual) => {
                     continue;
                 }
-                Some((expected, actual))
-                    if expected.starts_with("arn:") && actual.starts_with("arn:") =>
-                {
+                Some((expected, actual)) if expected.starts_with("arn:") && actual.starts_with("arn:") => {
                     let is_renamed = !expected.split(':').skip(5).eq(actual.split(':').skip(5));
                     if is_renamed && rerun.program.definition.contains(actual) {
                         renamed.insert(expected.into(), actual.into());
@@ -191,9 +165,7 @@ fn compare(rerun: &Rerun<'_>, renamed: &mut BTreeMap<Text, Text>) -> Option<Dive
                 _ => {}
             }
             if others.is_empty() {
-                others = (1..=OTHER_CIRCUMSTANCES)
-                    .map(|circumstances| rerun.replayed(circumstances))
-                    .collect();
+                others = (1..=OTHER_CIRCUMSTANCES).map(|circumstances| rerun.replayed(circumstances)).collect();
             }
             let sides = others.iter().map(|other| difference.place.within(other.get(aspect)?));
             if !varies_by_nature(&difference, sides.collect()) {
@@ -210,11 +182,7 @@ fn fits(text: &str, pattern: &str) -> bool {
     let Some((start, rest)) = marked.split_once('\0') else { return false };
     let (middle, end) = rest.rsplit_once('\0').unwrap_or(("", rest));
     let inner = text.strip_prefix(start).and_then(|text| text.strip_suffix(end));
-    inner
-        .and_then(|inner| {
-            middle.split('\0').try_fold(inner, |left, piece| Some(left.split_once(piece)?.1))
-        })
-        .is_some()
+    inner.and_then(|inner| middle.split('\0').try_fold(inner, |left, piece| Some(left.split_once(piece)?.1))).is_some()
 }
 
 /// AWS writes JSON within text in no fixed order.
@@ -229,11 +197,8 @@ fn varies_by_nature(difference: &Difference, others: Vec<Option<&Value>>) -> boo
     if others.iter().all(|other| *other == actual) {
         return false;
     }
-    let texts: Option<Vec<&str>> =
-        others.into_iter().chain([actual]).map(|side| side?.as_str()).collect();
-    let (Some(texts), Some(recorded)) =
-        (texts, difference.expected.as_ref().and_then(Value::as_str))
-    else {
+    let texts: Option<Vec<&str>> = others.into_iter().chain([actual]).map(|side| side?.as_str()).collect();
+    let (Some(texts), Some(recorded)) = (texts, difference.expected.as_ref().and_then(Value::as_str)) else {
         return true;
     };
     let agrees = |letter_at: &dyn Fn(&str, usize) -> Option<u8>| {
@@ -241,22 +206,18 @@ fn varies_by_nature(difference: &Difference, others: Vec<Option<&Value>>) -> boo
             letter_at(texts[0], *at).is_some()
                 && texts.iter().all(|text| letter_at(text, *at) == letter_at(texts[0], *at))
         };
-        (0..recorded.len())
-            .take_while(shared)
-            .all(|at| letter_at(recorded, at) == letter_at(texts[0], at))
+        (0..recorded.len()).take_while(shared).all(|at| letter_at(recorded, at) == letter_at(texts[0], at))
     };
     let is_json = recorded.starts_with(['{', '[']);
     // JSON within text is in no fixed order, and a cause may quote it.
     is_json
         || recorded.contains("{\"")
-        || (agrees(&|text, at| text.as_bytes().get(at).copied())
-            && agrees(&|text, at| text.bytes().nth_back(at)))
+        || (agrees(&|text, at| text.as_bytes().get(at).copied()) && agrees(&|text, at| text.bytes().nth_back(at)))
 }
 
 fn diverges(visit: &Visit, aspect: &str, recorded: &str, replayed: &str) -> Option<Divergence> {
-    (recorded != replayed).then(|| {
-        divergence(visit, aspect, root_difference(Some(recorded.into()), Some(replayed.into())))
-    })
+    (recorded != replayed)
+        .then(|| divergence(visit, aspect, root_difference(Some(recorded.into()), Some(replayed.into()))))
 }
 
 fn root_difference(expected: Option<Value>, actual: Option<Value>) -> Difference {
@@ -264,10 +225,5 @@ fn root_difference(expected: Option<Value>, actual: Option<Value>) -> Difference
 }
 
 fn divergence(visit: &Visit, aspect: &str, difference: Difference) -> Divergence {
-    Divergence {
-        state: visit.state.clone(),
-        event: visit.entered.id,
-        aspect: aspect.to_owned(),
-        difference,
-    }
+    Divergence { state: visit.state.clone(), event: visit.entered.id, aspect: aspect.to_owned(), difference }
 }

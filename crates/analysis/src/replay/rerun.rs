@@ -5,8 +5,8 @@ use std::sync::Arc;
 
 use stepwell_asl::{Object, Program, Random, StateId, Timestamp, Value, object};
 use stepwell_engine::{
-    Call, Effect, Ending, Event, EventType, Execution, Failure, Identity, Item, Outcome, Probe,
-    Purpose, Start, Step, Work,
+    Call, Effect, Ending, Event, EventType, Execution, Failure, Identity, Item, Outcome, Probe, Purpose, Start, Step,
+    Work,
 };
 
 use crate::history::{Attempt, History, Status, Visit};
@@ -32,17 +32,12 @@ impl Account {
     }
 
     fn add_for_try(&mut self, aspect: &str, number: usize, value: impl Into<Value>) {
-        self.add(
-            &if number == 0 { aspect.to_owned() } else { format!("{aspect} in retry {number}") },
-            value,
-        );
+        self.add(&if number == 0 { aspect.to_owned() } else { format!("{aspect} in retry {number}") }, value);
     }
 
     fn add_task(&mut self, number: usize, scheduled: &Event) {
         let resource = match (scheduled.detail("resourceType"), scheduled.detail("resource")) {
-            (Some(service), Some(action)) => {
-                format!("{}:{}", service.to_text(), action.to_text()).into()
-            }
+            (Some(service), Some(action)) => format!("{}:{}", service.to_text(), action.to_text()).into(),
             (_, arn) => Value::from(arn.cloned()),
         };
         self.add_for_try("resource", number, resource);
@@ -75,27 +70,15 @@ impl Rerun<'_> {
             let firsts = attempt.flows.iter().map(|first| &self.history.visits[*first]);
             match attempt.opened.kind {
                 EventType::MapStateStarted => {
-                    account.add_for_try(
-                        "number of items",
-                        number,
-                        attempt.opened.detail("length").cloned(),
-                    );
+                    account.add_for_try("number of items", number, attempt.opened.detail("length").cloned());
                     for first in firsts {
                         let index = first.iterations.last().unwrap_or(&0);
-                        account.add_for_try(
-                            &format!("input of item {index}"),
-                            number,
-                            first.input().cloned(),
-                        );
+                        account.add_for_try(&format!("input of item {index}"), number, first.input().cloned());
                     }
                 }
                 EventType::ParallelStateStarted => {
                     firsts.take(1).for_each(|first| {
-                        account.add_for_try(
-                            "input of the branches",
-                            number,
-                            first.input().cloned(),
-                        );
+                        account.add_for_try("input of the branches", number, first.input().cloned());
                     });
                 }
                 _ => account.add_task(number, &attempt.opened),
@@ -106,10 +89,7 @@ impl Rerun<'_> {
             (Some(exited), _) => {
                 // A flow may have been cut short between two states.
                 if next.is_some() || self.flow_ran_to_its_end() {
-                    account.add(
-                        "next step",
-                        next.map_or_else(|| "ends".to_owned(), |next| format!("goes to {next}")),
-                    );
+                    account.add("next step", next.map_or_else(|| "ends".to_owned(), |next| format!("goes to {next}")));
                 }
                 if !self.hides_its_result() {
                     account.add_exit(exited);
@@ -141,31 +121,25 @@ impl Rerun<'_> {
 
     fn flow_ran_to_its_end(&self) -> bool {
         let Some(parent) = self.visit.parent else {
-            return self
-                .history
-                .closing()
-                .is_some_and(|closing| closing.kind == EventType::ExecutionSucceeded);
+            return self.history.closing().is_some_and(|closing| closing.kind == EventType::ExecutionSucceeded);
         };
-        let round = self.history.visits[parent]
-            .attempts
-            .iter()
-            .rfind(|round| round.opened.id < self.visit.entered.id);
+        let round = self.history.visits[parent].attempts.iter().rfind(|round| round.opened.id < self.visit.entered.id);
         round.is_some_and(|round| matches!(round.outcome, Some((Outcome::Succeeded(_), _))))
     }
 
     /// Runs the visit in numbered circumstances: with other names, seed and time. Those of 0 are the recording's own
     /// as far as it shows them.
     pub(super) fn replayed(&self, circumstances: u64) -> Account {
-        let shift = |time: Timestamp| {
-            Timestamp::from_millis(time.millis() + TIME_SHIFT_MILLIS * circumstances.cast_signed())
-        };
-        let (mut execution, mut now) =
-            (self.start(circumstances, shift), shift(self.visit.entered.time));
+        let shift =
+            |time: Timestamp| Timestamp::from_millis(time.millis() + TIME_SHIFT_MILLIS * circumstances.cast_signed());
+        let (mut execution, mut now) = (self.start(circumstances, shift), shift(self.visit.entered.time));
         let (mut account, mut tries) = (Account::default(), 0);
-        let activity_exists =
-            !self.visit.failure.as_ref().and_then(|failure| failure.cause.as_ref()).is_some_and(
-                |cause| self.visit.attempts.is_empty() && cause.contains("The activity "),
-            );
+        let activity_exists = !self
+            .visit
+            .failure
+            .as_ref()
+            .and_then(|failure| failure.cause.as_ref())
+            .is_some_and(|cause| self.visit.attempts.is_empty() && cause.contains("The activity "));
         while let Some(deadline) = execution.deadline() {
             if execution.step(now, &|_| activity_exists) == Step::Idle {
                 now = deadline;
@@ -173,11 +147,9 @@ impl Rerun<'_> {
             let events = execution.take_events();
             for event in &events {
                 match event.kind {
-                    EventType::MapStateStarted => account.add_for_try(
-                        "number of items",
-                        tries,
-                        event.detail("length").cloned(),
-                    ),
+                    EventType::MapStateStarted => {
+                        account.add_for_try("number of items", tries, event.detail("length").cloned())
+                    }
                     kind if kind.schedules_task() => account.add_task(tries, event),
                     kind if kind.exits_state() => account.add_exit(event),
                     _ => continue,
@@ -189,8 +161,7 @@ impl Rerun<'_> {
                 tries += usize::from(matches!(call.work, Work::Branches(_)));
                 let Some(attempt) = self.visit.attempts.get(tries.saturating_sub(1)) else {
                     account.add("number of tries", tries);
-                    account
-                        .add("next step", if tries == 1 { "starts its work" } else { "retries" });
+                    account.add("next step", if tries == 1 { "starts its work" } else { "retries" });
                     return account;
                 };
                 describe_flows(&mut execution, &call, tries.saturating_sub(1), &mut account);
@@ -205,17 +176,15 @@ impl Rerun<'_> {
             .filter(|event| event.kind.exits_state())
             .for_each(|event| account.add_exit(event));
         let next = execution.inspection().and_then(|inspection| inspection.next);
-        let step = match (
-            execution.ending(),
-            next.or(self.program[self.state].next.filter(|_| self.hides_its_result())),
-        ) {
-            (_, Some(next)) => format!("goes to {}", self.program[next].name),
-            (Some(Ending::Failed(failure)), _) if !self.hides_its_result() => {
-                account.add("cause", failure.cause.clone());
-                failed(failure)
-            }
-            _ => "ends".to_owned(),
-        };
+        let step =
+            match (execution.ending(), next.or(self.program[self.state].next.filter(|_| self.hides_its_result()))) {
+                (_, Some(next)) => format!("goes to {}", self.program[next].name),
+                (Some(Ending::Failed(failure)), _) if !self.hides_its_result() => {
+                    account.add("cause", failure.cause.clone());
+                    failed(failure)
+                }
+                _ => "ends".to_owned(),
+            };
         account.add("next step", step);
         account.add("number of tries", tries);
         account
@@ -224,10 +193,8 @@ impl Rerun<'_> {
     fn start(&self, circumstances: u64, shift: impl Fn(Timestamp) -> Timestamp) -> Execution {
         let mut random = Random::from_seed(circumstances);
         let mut word = || random.uuid().chars().rev().collect::<String>();
-        let (prefix, machine, name) =
-            (format!("arn:{}:states:{}:{}", word(), word(), word()), word(), word());
-        let start_time =
-            self.history.events.first().map_or(self.visit.entered.time, |started| started.time);
+        let (prefix, machine, name) = (format!("arn:{}:states:{}:{}", word(), word(), word()), word(), word());
+        let start_time = self.history.events.first().map_or(self.visit.entered.time, |started| started.time);
         let identity = Identity {
             key: random.next_u64(),
             arn: format!("{prefix}:execution:{machine}:{name}").into(),
@@ -249,15 +216,9 @@ impl Rerun<'_> {
             wait_scale: 0.0,
         };
         let mut execution = Execution::start(Arc::clone(self.program), start);
-        let purpose = Purpose::Replay {
-            input: self.visit.input().cloned().unwrap_or_default(),
-            event: self.visit.entered.id,
-        };
-        execution.probe(Probe {
-            context: None,
-            variables: self.scopes.0[self.scopes.1].clone(),
-            purpose,
-        });
+        let purpose =
+            Purpose::Replay { input: self.visit.input().cloned().unwrap_or_default(), event: self.visit.entered.id };
+        execution.probe(Probe { context: None, variables: self.scopes.0[self.scopes.1].clone(), purpose });
         execution
     }
 
@@ -277,8 +238,8 @@ impl Rerun<'_> {
         };
         let seconds = |name| attempt.opened.detail(name).and_then(Value::as_i64);
         let took = (time.millis() - attempt.opened.time.millis()) / 1000;
-        let missed_heartbeat = seconds("heartbeatInSeconds").is_some()
-            && seconds("timeoutInSeconds").is_none_or(|limit| took < limit);
+        let missed_heartbeat =
+            seconds("heartbeatInSeconds").is_some() && seconds("timeoutInSeconds").is_none_or(|limit| took < limit);
         match outcome {
             Outcome::Failed(failure) if *failure == Failure::timeout() && missed_heartbeat => {
                 execution.begin(now, call.attempt, None);
@@ -289,20 +250,14 @@ impl Rerun<'_> {
                 execution.answer(shift(*time), call.attempt, Outcome::Failed(failure));
             }
             Outcome::Succeeded(_) if attempt.map_run.is_some() => {
-                let result =
-                    self.visit.map_run_result(&self.program[self.state]).unwrap_or_default();
+                let result = self.visit.map_run_result(&self.program[self.state]).unwrap_or_default();
                 execution.answer(shift(*time), call.attempt, Outcome::Succeeded(result));
             }
             Outcome::Succeeded(result) => {
                 execution.answer(
                     shift(*time),
                     call.attempt,
-                    Outcome::Succeeded(self.history.in_branch_order(
-                        self.program,
-                        self.state,
-                        attempt,
-                        result,
-                    )),
+                    Outcome::Succeeded(self.history.in_branch_order(self.program, self.state, attempt, result)),
                 );
             }
         }
@@ -312,15 +267,9 @@ impl Rerun<'_> {
     /// The error of the Fail state that ended a try at a Map or Parallel state, which takes running that state.
     fn inner_failure(&self, attempt: &Attempt) -> Option<Failure> {
         let ends = attempt.flows.iter().map(|first| self.history.last_of_flow(*first));
-        let (index, visit) = ends
-            .map(|last| (last, &self.history.visits[last]))
-            .find(|(_, last)| last.status == Status::Failed)?;
-        let inner = Rerun {
-            visit,
-            state: self.program.find(&visit.state)?,
-            scopes: (self.scopes.0, index),
-            ..*self
-        };
+        let (index, visit) =
+            ends.map(|last| (last, &self.history.visits[last])).find(|(_, last)| last.status == Status::Failed)?;
+        let inner = Rerun { visit, state: self.program.find(&visit.state)?, scopes: (self.scopes.0, index), ..*self };
         if let Some(round) = visit.attempts.last() {
             return inner.inner_failure(round);
         }

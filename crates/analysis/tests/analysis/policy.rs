@@ -2,9 +2,7 @@ use stepwell_analysis::policy::Policy;
 use stepwell_asl::Value;
 
 fn derive(call: &str, parameters: &str) -> Policy {
-    let state = format!(
-        "A: {{Type: Task, Resource: 'arn:aws:states:::{call}', Parameters: {parameters}, End: true}}"
-    );
+    let state = format!("A: {{Type: Task, Resource: 'arn:aws:states:::{call}', Parameters: {parameters}, End: true}}");
     let (program, _) = super::machine("JSONPath", &state);
     Policy::derive(&program, "arn:aws:states:here:1:stateMachine:m", false)
 }
@@ -15,9 +13,11 @@ fn grants(policy: &Policy) -> Vec<String> {
     let mut grants = Vec::new();
     for statement in list(&policy.to_json(), "Statement") {
         for action in list(&statement, "Action") {
-            grants.extend(list(&statement, "Resource").iter().map(|resource| {
-                format!("{} {}", action.to_text(), resource.to_text().replace("arn:aws:", ""))
-            }));
+            grants.extend(
+                list(&statement, "Resource")
+                    .iter()
+                    .map(|resource| format!("{} {}", action.to_text(), resource.to_text().replace("arn:aws:", ""))),
+            );
         }
     }
     grants
@@ -28,8 +28,7 @@ fn each_call_gets_the_rights_that_aws_checks() {
     for case in include_str!("grants.txt").split("\n\n").skip(1) {
         let mut lines = case.lines();
         let (call, parameters) = lines.next().unwrap().split_once(' ').unwrap();
-        let (mut expected, mut granted): (Vec<_>, _) =
-            (lines.collect(), grants(&derive(call, parameters)));
+        let (mut expected, mut granted): (Vec<_>, _) = (lines.collect(), grants(&derive(call, parameters)));
         if expected.pop_if(|last| *last == "...").is_some() {
             granted.retain(|grant| expected.contains(&grant.as_str()));
         }

@@ -18,17 +18,9 @@ fn an_unset_variable_is_reported_only_where_it_is_needed() {
         ("[$x]", false),
     ] {
         let text = format!("'{{% {query} %}}'");
-        for field in [
-            format!("Output: {text}"),
-            format!("Assign: {{x: {text}}}"),
-            format!("Output: {{a: [{text}]}}"),
-        ] {
+        for field in [format!("Output: {text}"), format!("Assign: {{x: {text}}}"), format!("Output: {{a: [{text}]}}")] {
             let found = codes("JSONata", &format!("A: {{Type: Pass, {field}, End: true}}"));
-            assert_eq!(
-                found,
-                Vec::from_iter(is_needed.then_some("VARIABLE_CANNOT_EXIST")),
-                "{field}"
-            );
+            assert_eq!(found, Vec::from_iter(is_needed.then_some("VARIABLE_CANNOT_EXIST")), "{field}");
         }
     }
 }

@@ -48,9 +48,10 @@ static OPERATORS: LazyLock<Vec<(String, Operator)>> = LazyLock::new(|| {
     for (type_name, kind, relation_count) in kinds {
         operators.push((format!("Is{type_name}"), Operator::Is(kind)));
         for (relation_name, relation) in &relations[..relation_count] {
-            operators.extend(["", "Path"].map(|suffix| {
-                (format!("{type_name}{relation_name}{suffix}"), Operator::Compare(kind, *relation))
-            }));
+            operators.extend(
+                ["", "Path"]
+                    .map(|suffix| (format!("{type_name}{relation_name}{suffix}"), Operator::Compare(kind, *relation))),
+            );
         }
     }
     operators
@@ -58,19 +59,12 @@ static OPERATORS: LazyLock<Vec<(String, Operator)>> = LazyLock::new(|| {
 
 impl<'a> Builder<'a> {
     pub(super) fn choice(&mut self, fields: &mut Fields<'a>) -> Option<Choice> {
-        let default = fields
-            .get("Default")
-            .and_then(|field| Some((self.target(&field)?, field.node.span.clone())));
-        let entries =
-            fields.require("Choices").map(|field| field.nonempty_items()).unwrap_or_default();
+        let default = fields.get("Default").and_then(|field| Some((self.target(&field)?, field.node.span.clone())));
+        let entries = fields.require("Choices").map(|field| field.nonempty_items()).unwrap_or_default();
         self.current.incomplete |= entries.is_empty();
-        let rules: Vec<_> =
-            entries.iter().map(|entry| entry.object(|fields| self.choice_rule(fields))).collect();
+        let rules: Vec<_> = entries.iter().map(|entry| entry.object(|fields| self.choice_rule(fields))).collect();
         Some(Choice {
-            rules: rules
-                .into_iter()
-                .collect::<Option<Vec<_>>>()
-                .filter(|rules| !rules.is_empty())?,
+            rules: rules.into_iter().collect::<Option<Vec<_>>>().filter(|rules| !rules.is_empty())?,
             default,
         })
     }
@@ -79,38 +73,26 @@ impl<'a> Builder<'a> {
         let rule = rule(fields);
         let (assign, output) = (self.assign(fields, Sees::Input), fields.output(Sees::Input));
         let next = self.target(&fields.require("Next")?)?;
-        Some(ChoiceRule {
-            span: fields.owner.node.span.clone(),
-            condition: Condition(rule?),
-            assign,
-            output,
-            next,
-        })
+        Some(ChoiceRule { span: fields.owner.node.span.clone(), condition: Condition(rule?), assign, output, next })
     }
 }
 
 fn rule(fields: &mut Fields<'_>) -> Option<Rule> {
     fields.comment();
     let (condition, variable) = (fields.jsonata("Condition"), fields.jsonpath("Variable"));
-    let present: Vec<_> = OPERATORS
-        .iter()
-        .filter_map(|(key, operator)| Some((fields.jsonpath(key)?, *operator)))
-        .collect();
+    let present: Vec<_> =
+        OPERATORS.iter().filter_map(|(key, operator)| Some((fields.jsonpath(key)?, *operator))).collect();
     if fields.owner.is_jsonata() {
         let condition = condition.or_else(|| fields.owner.refuse(missing("Condition"), None))?;
         let is_flag = |field: &Field<'_>| {
-            field
-                .scalar()
-                .and_then(crate::Value::as_bool)
-                .or_else(|| field.mistyped("BOOLEAN, JSONata expression"))
+            field.scalar().and_then(crate::Value::as_bool).or_else(|| field.mistyped("BOOLEAN, JSONata expression"))
         };
         return condition.computed(is_flag).map(Rule::Holds);
     }
     let operand = fields.at_most_one(present.iter().map(|(field, _)| Some(field.clone())));
     let hint = "add a comparison such as StringEquals, or one of And, Or and Not";
-    let operand = operand.or_else(|| {
-        fields.owner.refuse("A Choice rule needs exactly one operator", Some(hint.to_owned()))
-    })?;
+    let operand =
+        operand.or_else(|| fields.owner.refuse("A Choice rule needs exactly one operator", Some(hint.to_owned())))?;
     let nested = || {
         let rules: Vec<_> = operand.nonempty_items().iter().map(|item| item.object(rule)).collect();
         rules.into_iter().collect::<Option<Vec<_>>>().filter(|rules| !rules.is_empty())

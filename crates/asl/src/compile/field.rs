@@ -40,14 +40,8 @@ impl<'a> Report<'a> {
     }
 
     /// The likeliest of `candidates`. A report that is full spares the search.
-    pub(super) fn nearest<'c>(
-        &self,
-        word: &str,
-        candidates: impl IntoIterator<Item = &'c str>,
-    ) -> Option<&'c str> {
-        (self.diagnostics.borrow().len() < MAX_DIAGNOSTICS)
-            .then(|| nearest(word, candidates))
-            .flatten()
+    pub(super) fn nearest<'c>(&self, word: &str, candidates: impl IntoIterator<Item = &'c str>) -> Option<&'c str> {
+        (self.diagnostics.borrow().len() < MAX_DIAGNOSTICS).then(|| nearest(word, candidates)).flatten()
     }
 
     pub(super) fn into_diagnostics(self) -> Vec<Diagnostic> {
@@ -78,15 +72,7 @@ pub(super) struct Field<'a> {
 impl<'a> Field<'a> {
     pub(super) fn root(node: &'a Node, report: &'a Report<'a>) -> Self {
         let key_span = node.span.clone();
-        Self {
-            report,
-            node,
-            key: "",
-            key_span,
-            language: Language::JsonPath,
-            location: String::new(),
-            state_offset: 0,
-        }
+        Self { report, node, key: "", key_span, language: Language::JsonPath, location: String::new(), state_offset: 0 }
     }
 
     /// The same value, as if it were found under `key`.
@@ -121,16 +107,9 @@ impl<'a> Field<'a> {
     /// An error that points at a scalar itself, or at the key of a container.
     pub(super) fn fault(&self, code: &'static str, message: impl Into<String>) -> Diagnostic {
         let is_container = matches!(self.node.content, Content::Array(_) | Content::Object(_));
-        let span = if is_container || self.node.span.is_empty() {
-            &self.key_span
-        } else {
-            &self.node.span
-        };
+        let span = if is_container || self.node.span.is_empty() { &self.key_span } else { &self.node.span };
         let location = if self.location.is_empty() { "/" } else { &self.location };
-        Diagnostic {
-            location: location.to_owned(),
-            ..Diagnostic::error(code, message, span.clone())
-        }
+        Diagnostic { location: location.to_owned(), ..Diagnostic::error(code, message, span.clone()) }
     }
 
     pub(super) fn warning(
@@ -139,11 +118,7 @@ impl<'a> Field<'a> {
         message: impl Into<String>,
         hint: impl Into<String>,
     ) -> Diagnostic {
-        Diagnostic {
-            severity: Severity::Warning,
-            hint: Some(hint.into()),
-            ..self.fault(code, message)
-        }
+        Diagnostic { severity: Severity::Warning, hint: Some(hint.into()), ..self.fault(code, message) }
     }
 
     pub(super) fn error(&self, message: impl Into<String>) {
@@ -151,24 +126,13 @@ impl<'a> Field<'a> {
     }
 
     /// Reports an error located here that points at `span`.
-    pub(super) fn error_at(
-        &self,
-        span: &Range<usize>,
-        message: impl Into<String>,
-        hint: Option<String>,
-    ) {
-        self.report.add(Diagnostic {
-            span: span.clone(),
-            hint,
-            ..self.fault(code::SCHEMA, message)
-        });
+    pub(super) fn error_at(&self, span: &Range<usize>, message: impl Into<String>, hint: Option<String>) {
+        self.report.add(Diagnostic { span: span.clone(), hint, ..self.fault(code::SCHEMA, message) });
     }
 
     /// The text, if it has a placeholder that excuses whatever is wrong with it.
     pub(super) fn unfilled(&self) -> Option<&'a Text> {
-        self.node
-            .as_text()
-            .filter(|text| !self.report.options.wire && placeholders(text).next().is_some())
+        self.node.as_text().filter(|text| !self.report.options.wire && placeholders(text).next().is_some())
     }
 
     /// Reports that the value is wrong, unless a placeholder excuses it.
@@ -176,10 +140,7 @@ impl<'a> Field<'a> {
         self.report.add(match self.unfilled() {
             Some(text) => self.warning(
                 code::UNFILLED_PLACEHOLDER,
-                format!(
-                    "The field '{}' is left out of local runs until {text} is filled",
-                    self.key
-                ),
+                format!("The field '{}' is left out of local runs until {text} is filled", self.key),
                 "give the placeholder a value",
             ),
             None => self.fault(code::SCHEMA, message).with_hint(hint),
@@ -222,12 +183,8 @@ impl<'a> Field<'a> {
 
     pub(super) fn number(&self, range: RangeInclusive<f64>) -> Option<f64> {
         match self.scalar().and_then(Value::as_f64).or_else(|| self.mistyped("INTEGER, FLOAT"))? {
-            number if number < *range.start() => {
-                self.refuse(format!("Minimum value is {}", range.start()), None)
-            }
-            number if number > *range.end() => {
-                self.refuse(format!("Maximum value is {}", range.end()), None)
-            }
+            number if number < *range.start() => self.refuse(format!("Minimum value is {}", range.start()), None),
+            number if number > *range.end() => self.refuse(format!("Maximum value is {}", range.end()), None),
             number => Some(number),
         }
     }
@@ -237,11 +194,7 @@ impl<'a> Field<'a> {
         let text = self.text()?;
         choices.iter().find(|(name, _)| text == name).map(|(_, meaning)| *meaning).or_else(|| {
             let names: Vec<_> = choices.iter().map(|(name, _)| *name).collect();
-            let message = format!(
-                "The field '{}' should have one of these values: [{}]",
-                self.key,
-                names.join(", ")
-            );
+            let message = format!("The field '{}' should have one of these values: [{}]", self.key, names.join(", "));
             self.refuse(message, did_you_mean(nearest(text, names)))
         })
     }

@@ -20,8 +20,7 @@ impl<'a> Field<'a> {
     /// Reads an object with `read`, and then reports the keys that `read` did not ask for.
     pub(super) fn object<T>(&self, read: impl FnOnce(&mut Fields<'a>) -> Option<T>) -> Option<T> {
         let members = self.node.as_members().or_else(|| self.mistyped("OBJECT"))?;
-        let mut fields =
-            Fields { owner: self.clone(), members, allowed: Vec::new(), foreign: Vec::new() };
+        let mut fields = Fields { owner: self.clone(), members, allowed: Vec::new(), foreign: Vec::new() };
         let outcome = stacker::maybe_grow(STACK_RESERVE, 4 * STACK_RESERVE, || read(&mut fields));
         fields.report_unknown();
         outcome
@@ -69,15 +68,11 @@ impl<'a> Fields<'a> {
     }
 
     /// The first of `alternatives` that is present. Any other is an error.
-    pub(super) fn at_most_one(
-        &self,
-        alternatives: impl IntoIterator<Item = Option<Field<'a>>>,
-    ) -> Option<Field<'a>> {
+    pub(super) fn at_most_one(&self, alternatives: impl IntoIterator<Item = Option<Field<'a>>>) -> Option<Field<'a>> {
         let mut present = alternatives.into_iter().flatten();
         let first = present.next()?;
         for other in present {
-            let message =
-                format!("Only one of these fields is allowed: [{}, {}]", first.key, other.key);
+            let message = format!("Only one of these fields is allowed: [{}, {}]", first.key, other.key);
             self.owner.error_at(&other.key_span, message, Some("remove one of them".to_owned()));
         }
         Some(first)
@@ -95,11 +90,7 @@ impl<'a> Fields<'a> {
             if self.foreign.contains(&key.as_str()) {
                 self.owner.report_foreign(key, key_span);
             } else {
-                let unused = self
-                    .allowed
-                    .iter()
-                    .copied()
-                    .filter(|allowed| self.owner.node.get(allowed).is_none());
+                let unused = self.allowed.iter().copied().filter(|allowed| self.owner.node.get(allowed).is_none());
                 let hint = did_you_mean(self.owner.report.nearest(key, unused));
                 self.owner.error_at(key_span, format!("Field '{key}' is not supported"), hint);
             }
@@ -117,11 +108,7 @@ impl Field<'_> {
                 "JSONata states use Arguments, Output, Items, Condition and {% ... %} values instead",
             )
         } else {
-            (
-                "JSONPath",
-                "JSONata",
-                "set \"QueryLanguage\": \"JSONata\" on the state or the machine",
-            )
+            ("JSONPath", "JSONata", "set \"QueryLanguage\": \"JSONata\" on the state or the machine")
         };
         let message = format!(
             "The QueryLanguage is set to '{own}', but field '{key}' is only supported for the '{other}' QueryLanguage"

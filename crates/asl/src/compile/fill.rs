@@ -8,17 +8,8 @@ use crate::document::{Content, Member, Node, placeholders, substitute};
 use crate::{Diagnostic, Severity, Text, Value};
 
 /// Fields that hold the user's own data, in which no key has a meaning.
-const PAYLOADS: [&str; 9] = [
-    "Arguments",
-    "Assign",
-    "BatchInput",
-    "ItemSelector",
-    "Items",
-    "Output",
-    "Parameters",
-    "Result",
-    "ResultSelector",
-];
+const PAYLOADS: [&str; 9] =
+    ["Arguments", "Assign", "BatchInput", "ItemSelector", "Items", "Output", "Parameters", "Result", "ResultSelector"];
 
 /// What a node is, as far as filling needs to know.
 #[derive(Clone, Copy, PartialEq)]
@@ -63,22 +54,18 @@ impl Filler<'_> {
     fn visit(&mut self, node: &mut Node, role: Role) {
         if let Some(tag) = &node.tag {
             let hint = "only a CloudFormation template can resolve a tag; in a file of its own, write a ${placeholder}";
-            let fault = Diagnostic::error(
-                code::INVALID_YAML,
-                format!("The tag !{tag} has no meaning here"),
-                node.span.clone(),
-            );
+            let fault =
+                Diagnostic::error(code::INVALID_YAML, format!("The tag !{tag} has no meaning here"), node.span.clone());
             self.report.add(fault.with_hint(hint.to_owned()));
         }
         let sheds_quotes = role == Role::Setting || matches!(node.content, Content::Unquoted(_));
         match &mut node.content {
             Content::Scalar(Value::String(text)) | Content::Unquoted(text) => {
                 if self.replace(text) {
-                    let value = Value::parse(text).ok().filter(|value| {
-                        sheds_quotes && value.depth() <= crate::limits::MAX_DOCUMENT_DEPTH
-                    });
-                    *node =
-                        Node::from_value(&value.unwrap_or_else(|| text.clone().into()), &node.span);
+                    let value = Value::parse(text)
+                        .ok()
+                        .filter(|value| sheds_quotes && value.depth() <= crate::limits::MAX_DOCUMENT_DEPTH);
+                    *node = Node::from_value(&value.unwrap_or_else(|| text.clone().into()), &node.span);
                 }
             }
             Content::Scalar(_) => {}
@@ -98,8 +85,7 @@ impl Filler<'_> {
 
     fn replace(&mut self, text: &mut Text) -> bool {
         let values = &self.report.options.substitutions;
-        let known = !values.is_empty()
-            && placeholders(text).any(|placeholder| values.contains_key(placeholder.name));
+        let known = !values.is_empty() && placeholders(text).any(|placeholder| values.contains_key(placeholder.name));
         if known {
             *text = substitute(text, |name| values.get(name)).into();
             self.changed = true;
@@ -113,15 +99,10 @@ impl Filler<'_> {
         members.retain(|member| {
             let is_last = later.insert(member.key.clone());
             if !is_last {
-                let message = format!(
-                    "The key '{}' is given again further on, so this value is ignored",
-                    member.key
-                );
-                let fault =
-                    Diagnostic::error(code::DUPLICATE_KEY, message, member.key_span.clone());
+                let message = format!("The key '{}' is given again further on, so this value is ignored", member.key);
+                let fault = Diagnostic::error(code::DUPLICATE_KEY, message, member.key_span.clone());
                 self.report.advise(
-                    Diagnostic { severity: Severity::Warning, ..fault }
-                        .with_hint("remove one of them".to_owned()),
+                    Diagnostic { severity: Severity::Warning, ..fault }.with_hint("remove one of them".to_owned()),
                 );
             }
             is_last

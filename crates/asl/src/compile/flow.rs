@@ -11,12 +11,9 @@ use crate::diagnostic::code;
 use crate::expression::Form;
 use crate::limits::MAX_NAME_CHARS;
 use crate::path::is_variable_name;
-use crate::{
-    Diagnostic, Expression, Fail, Flow, Language, Program, State, StateId, StateKind, Text,
-};
+use crate::{Diagnostic, Expression, Fail, Flow, Language, Program, State, StateId, StateKind, Text};
 
-pub(super) const LANGUAGES: [(&str, Language); 2] =
-    [("JSONPath", Language::JsonPath), ("JSONata", Language::Jsonata)];
+pub(super) const LANGUAGES: [(&str, Language); 2] = [("JSONPath", Language::JsonPath), ("JSONata", Language::Jsonata)];
 
 /// Where each state leads.
 type Edges = HashMap<Option<StateId>, Vec<Option<StateId>>>;
@@ -59,23 +56,11 @@ pub(super) struct OpenFlow<'a> {
 impl<'a> Builder<'a> {
     fn new(root: &Field<'a>) -> Self {
         let (labels, states, names, current) = Default::default();
-        Self {
-            language: Language::JsonPath,
-            express: root.report.options.express,
-            labels,
-            states,
-            names,
-            current,
-        }
+        Self { language: Language::JsonPath, express: root.report.options.express, labels, states, names, current }
     }
 
     fn finish(self, definition: Text, top: Flow, timeout: Option<u32>) -> Option<Program> {
-        Some(Program::new(
-            definition,
-            self.states.into_iter().collect::<Option<_>>()?,
-            top,
-            timeout,
-        ))
+        Some(Program::new(definition, self.states.into_iter().collect::<Option<_>>()?, top, timeout))
     }
 
     /// Reads `StartAt` and `States`. A flow that is `isolated` has variables of its own.
@@ -88,11 +73,10 @@ impl<'a> Builder<'a> {
             .map(|(key, _)| *key)
             .collect();
         if !absent.is_empty() {
-            let fault = fields
-                .owner
-                .fault(code::SCHEMA, format!("These fields are required: [{}]", absent.join(", ")));
+            let fault = fields.owner.fault(code::SCHEMA, format!("These fields are required: [{}]", absent.join(", ")));
             let is_wrapped = states.is_none() && fields.owner.node.get("definition").is_some();
-            let hint = "this is the output of describe-state-machine; add `--query definition --output text` to that command";
+            let hint =
+                "this is the output of describe-state-machine; add `--query definition --output text` to that command";
             fields.owner.report.add(fault.with_hint(is_wrapped.then(|| hint.to_owned())));
             if is_wrapped {
                 fields.ignore_rest();
@@ -100,9 +84,7 @@ impl<'a> Builder<'a> {
         }
         let states = states?;
         let inner = OpenFlow { parent: self.current.from, ..OpenFlow::default() };
-        self.read_flow(inner, &fields.owner, &states.members()?, isolated, |builder| {
-            builder.target(start.as_ref()?)
-        })
+        self.read_flow(inner, &fields.owner, &states.members()?, isolated, |builder| builder.target(start.as_ref()?))
     }
 
     fn read_flow(
@@ -134,21 +116,11 @@ impl<'a> Builder<'a> {
 
     fn declare(&mut self, state: &Field<'a>) -> StateId {
         let name = state.key;
-        let fault = if name.is_empty()
-            || name.chars().count() > MAX_NAME_CHARS
-            || name.contains(char::is_control)
-        {
-            let hint = format!(
-                "a name has 1 to {MAX_NAME_CHARS} characters, none of them a control character"
-            );
-            Some(
-                state
-                    .fault(code::INVALID_STATE_NAME, format!("Invalid State name: {name}"))
-                    .with_hint(hint),
-            )
+        let fault = if name.is_empty() || name.chars().count() > MAX_NAME_CHARS || name.contains(char::is_control) {
+            let hint = format!("a name has 1 to {MAX_NAME_CHARS} characters, none of them a control character");
+            Some(state.fault(code::INVALID_STATE_NAME, format!("Invalid State name: {name}")).with_hint(hint))
         } else if !self.names.insert(name) {
-            let hint =
-                "names must differ across the whole machine, branches and Map states included";
+            let hint = "names must differ across the whole machine, branches and Map states included";
             Some(
                 state
                     .fault(code::DUPLICATE_STATE_NAME, format!("Duplicate State name: {name}"))
@@ -169,27 +141,20 @@ impl<'a> Builder<'a> {
     /// The state that `Next`, `Default` or `StartAt` names.
     pub(super) fn target(&mut self, field: &Field<'a>) -> Option<StateId> {
         let name = field.text()?;
-        let mut found =
-            self.current.ids.get(name.as_str()).copied().or_else(|| self.stand_in(field, name));
+        let mut found = self.current.ids.get(name.as_str()).copied().or_else(|| self.stand_in(field, name));
         let valid = found;
         if found.is_none() {
             let meant = field.report.nearest(name, self.current.ids.keys().copied());
             let hint = if self.names.contains(name.as_str()) {
-                Some(
-                    "a transition cannot enter or leave a Parallel branch or a Map's processor"
-                        .to_owned(),
-                )
+                Some("a transition cannot enter or leave a Parallel branch or a Map's processor".to_owned())
             } else {
                 did_you_mean(meant)
             };
-            field.report.add(
-                field
-                    .fault(code::MISSING_TARGET, format!("Missing 'Next' target: {name}"))
-                    .with_hint(hint),
-            );
+            field
+                .report
+                .add(field.fault(code::MISSING_TARGET, format!("Missing 'Next' target: {name}")).with_hint(hint));
             // For a reader, one slip is one error: the state that was meant is not also unreachable.
-            found =
-                meant.filter(|_| !field.report.options.wire).map(|meant| self.current.ids[meant]);
+            found = meant.filter(|_| !field.report.options.wire).map(|meant| self.current.ids[meant]);
         }
         self.current.transitions.entry(self.current.from).or_default().extend(found.map(Some));
         valid
@@ -204,8 +169,7 @@ impl<'a> Builder<'a> {
             StateKind::Fail(Box::new(Fail { error, cause: None }))
         };
         let id = StateId(self.states.len());
-        self.states
-            .push(Some(State { parent: self.current.parent, ..bare_state(name, field, kind) }));
+        self.states.push(Some(State { parent: self.current.parent, ..bare_state(name, field, kind) }));
         self.current.ids.insert(name, id);
         self.current.stand_ins.push(id);
         (self.current.incomplete, self.current.has_end) = (true, true);
@@ -220,18 +184,12 @@ impl<'a> Builder<'a> {
                 variable.key = variable.key.strip_suffix(".$").unwrap_or(variable.key);
             }
             let name = variable.key;
-            let is_valid = is_variable_name(name)
-                && name != "states"
-                && name.chars().count() <= MAX_NAME_CHARS;
+            let is_valid = is_variable_name(name) && name != "states" && name.chars().count() <= MAX_NAME_CHARS;
             if !is_valid && (assign.report.options.wire || !name.contains("${")) {
                 let hint = format!(
                     "use a letter and then letters, digits or `_`, up to {MAX_NAME_CHARS} in all; `states` is reserved"
                 );
-                variable.report_variable(
-                    code::INVALID_VARIABLE_NAME,
-                    format!("Invalid variable name: {name}"),
-                    hint,
-                );
+                variable.report_variable(code::INVALID_VARIABLE_NAME, format!("Invalid variable name: {name}"), hint);
             }
             self.current.assigned.entry(self.current.from).or_default().push(variable);
         }
@@ -243,10 +201,8 @@ impl<'a> Builder<'a> {
 pub(super) fn machine(root: &Field<'_>, definition: Text) -> Option<Program> {
     let mut builder = Builder::new(root);
     let (top, timeout) = root.object(|fields| {
-        builder.language = fields
-            .get("QueryLanguage")
-            .and_then(|field| field.one_of(&LANGUAGES))
-            .unwrap_or(Language::JsonPath);
+        builder.language =
+            fields.get("QueryLanguage").and_then(|field| field.one_of(&LANGUAGES)).unwrap_or(Language::JsonPath);
         fields.get("Version").and_then(|field| field.text());
         let timeout = fields.get("TimeoutSeconds").and_then(|field| field.integer(0..=MAX_SECONDS));
         Some((builder.flow(fields, true)?, timeout))
@@ -257,12 +213,7 @@ pub(super) fn machine(root: &Field<'_>, definition: Text) -> Option<Program> {
 /// Builds the program of one state.
 pub(super) fn lone_state(root: &Field<'_>, definition: Text) -> Option<Program> {
     let mut builder = Builder::new(root);
-    let flow = OpenFlow {
-        any_target_will_do: true,
-        incomplete: true,
-        has_end: true,
-        ..OpenFlow::default()
-    };
+    let flow = OpenFlow { any_target_will_do: true, incomplete: true, has_end: true, ..OpenFlow::default() };
     let state = root.under("States").under(LONE_STATE_NAME);
     let top = builder.read_flow(flow, root, &[state], true, |_| Some(StateId(0)))?;
     builder.finish(definition, top, None)
@@ -280,21 +231,15 @@ impl<'a> OpenFlow<'a> {
         }
         let reached = reachable(&self.transitions, None);
         for state in members.iter().filter(|state| !reached.contains(&Some(self.ids[state.key]))) {
-            let fault = state
-                .fault(code::MISSING_TARGET, format!("State \"{}\" is not reachable.", state.key));
-            state
-                .report
-                .add(fault.with_hint(
-                    "lead to it with Next, Default or a Catch, or remove it".to_owned(),
-                ));
+            let fault = state.fault(code::MISSING_TARGET, format!("State \"{}\" is not reachable.", state.key));
+            state.report.add(fault.with_hint("lead to it with Next, Default or a Catch, or remove it".to_owned()));
         }
     }
 
     /// Refuses an inner flow's assignment to a variable that this flow may have set before it starts.
     /// Returns the other assignments of both.
     fn check_variables(mut self) -> Vec<Field<'a>> {
-        let own_names: HashSet<_> =
-            self.assigned.values().flatten().map(|variable| variable.key).collect();
+        let own_names: HashSet<_> = self.assigned.values().flatten().map(|variable| variable.key).collect();
         let mut backwards = Edges::new();
         for (from, targets) in &self.transitions {
             for target in targets {
@@ -305,18 +250,11 @@ impl<'a> OpenFlow<'a> {
             if !variables.iter().any(|variable| own_names.contains(variable.key)) {
                 continue;
             }
-            let earlier =
-                reachable(&backwards, *holder).into_iter().filter(|state| state != holder);
-            let taken: HashSet<_> = earlier
-                .filter_map(|state| self.assigned.get(&state))
-                .flatten()
-                .map(|variable| variable.key)
-                .collect();
+            let earlier = reachable(&backwards, *holder).into_iter().filter(|state| state != holder);
+            let taken: HashSet<_> =
+                earlier.filter_map(|state| self.assigned.get(&state)).flatten().map(|variable| variable.key).collect();
             for variable in variables.extract_if(.., |variable| taken.contains(variable.key)) {
-                let message = format!(
-                    "The variable name '{}' was already defined in a parent scope.",
-                    variable.key
-                );
+                let message = format!("The variable name '{}' was already defined in a parent scope.", variable.key);
                 let hint = "a branch or iteration may read an outer variable but not assign it; choose another name";
                 variable.report_variable(code::DUPLICATE_VARIABLE_NAME, message, hint.to_owned());
             }
@@ -329,17 +267,13 @@ impl<'a> OpenFlow<'a> {
 fn reachable(edges: &Edges, start: Option<StateId>) -> HashSet<Option<StateId>> {
     let (mut reached, mut pending) = (HashSet::new(), vec![start]);
     while let Some(from) = pending.pop() {
-        pending.extend(
-            edges.get(&from).into_iter().flatten().filter(|target| reached.insert(**target)),
-        );
+        pending.extend(edges.get(&from).into_iter().flatten().filter(|target| reached.insert(**target)));
     }
     reached
 }
 
 impl Field<'_> {
     fn report_variable(&self, code: &'static str, message: String, hint: String) {
-        self.report.add(
-            Diagnostic { span: self.key_span.clone(), ..self.fault(code, message) }.with_hint(hint),
-        );
+        self.report.add(Diagnostic { span: self.key_span.clone(), ..self.fault(code, message) }.with_hint(hint));
     }
 }

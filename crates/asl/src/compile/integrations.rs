@@ -19,10 +19,8 @@ pub(super) struct Action {
 static ACTIONS: LazyLock<Vec<Action>> = LazyLock::new(|| {
     let lines = include_str!("integrations.txt").lines().filter(|line| !line.starts_with('#'));
     let action = |line: &'static str| {
-        let mut columns =
-            line.split('|').map(|column| column.split_whitespace().collect::<Vec<_>>());
-        let (name, suffixes, required, optional) =
-            (columns.next()?, columns.next()?, columns.next()?, columns.next()?);
+        let mut columns = line.split('|').map(|column| column.split_whitespace().collect::<Vec<_>>());
+        let (name, suffixes, required, optional) = (columns.next()?, columns.next()?, columns.next()?, columns.next()?);
         Some(Action {
             name: name.first()?,
             suffixes,
@@ -39,28 +37,20 @@ static ACTIONS: LazyLock<Vec<Action>> = LazyLock::new(|| {
 pub(super) fn find(integration: &Integration) -> Result<Option<&'static Action>, Option<String>> {
     let Integration { sdk, service, action, pattern } = integration;
     if *sdk {
-        let is_word = |text: &str| {
-            text.starts_with(char::is_lowercase)
-                && text.chars().all(|next| next.is_ascii_alphanumeric())
-        };
+        let is_word =
+            |text: &str| text.starts_with(char::is_lowercase) && text.chars().all(|next| next.is_ascii_alphanumeric());
         return match pattern {
-            Pattern::Sync | Pattern::SyncJson => {
-                Err(Some("SDK integrations have no .sync pattern".to_owned()))
-            }
+            Pattern::Sync | Pattern::SyncJson => Err(Some("SDK integrations have no .sync pattern".to_owned())),
             _ if is_word(service) && is_word(action) => Ok(None),
-            _ => Err(Some(
-                "write the service in lower case without hyphens, and the action in camelCase"
-                    .to_owned(),
-            )),
+            _ => Err(Some("write the service in lower case without hyphens, and the action in camelCase".to_owned())),
         };
     }
     let name = format!("{service}:{action}");
     let Some(known) = ACTIONS.iter().find(|known| known.name == name) else {
         let slip = nearest(&name, ACTIONS.iter().map(|known| known.name))
             .filter(|known| strsim::osa_distance(known, &name) <= 3);
-        return Err(did_you_mean(slip).or_else(|| {
-            Some(format!("there is no such optimized integration; try `aws-sdk:{name}`"))
-        }));
+        return Err(did_you_mean(slip)
+            .or_else(|| Some(format!("there is no such optimized integration; try `aws-sdk:{name}`"))));
     };
     if *pattern != Pattern::RequestResponse && !known.suffixes.contains(&pattern.suffix()) {
         return Err(Some(format!("`{name}` has no {} pattern", pattern.suffix())));

@@ -79,16 +79,10 @@ fn compile_text(source: &str, options: &CompileOptions, build: Build) -> Compile
 }
 
 /// `json` is the text of `node`, if that is plain JSON.
-fn compile_tree(
-    mut node: Node,
-    json: Option<&str>,
-    options: &CompileOptions,
-    build: Build,
-) -> Compiled {
+fn compile_tree(mut node: Node, json: Option<&str>, options: &CompileOptions, build: Build) -> Compiled {
     let report = Report::new(options);
     let changed = fill::fill(&mut node, &report);
-    let definition: Text =
-        json.filter(|_| !changed).map_or_else(|| node.to_value().to_json().into(), Text::from);
+    let definition: Text = json.filter(|_| !changed).map_or_else(|| node.to_value().to_json().into(), Text::from);
     let root = Field::root(&node, &report);
     if definition.len() > MAX_DEFINITION_BYTES {
         root.error(format!("The definition is longer than {MAX_DEFINITION_BYTES} bytes"));
@@ -97,13 +91,9 @@ fn compile_tree(
     let mut diagnostics = report.into_diagnostics();
     if program.is_none() && !diagnostics.iter().any(Diagnostic::is_error) {
         // A placeholder stands for so much that no program can be made without it.
-        let unfilled =
-            diagnostics.iter_mut().filter(|fault| fault.code == code::UNFILLED_PLACEHOLDER);
+        let unfilled = diagnostics.iter_mut().filter(|fault| fault.code == code::UNFILLED_PLACEHOLDER);
         unfilled.for_each(|fault| fault.severity = Severity::Error);
     }
     diagnostics.sort_by_key(|fault| (fault.severity, fault.span.start));
-    Compiled {
-        program: program.filter(|_| !diagnostics.iter().any(Diagnostic::is_error)),
-        diagnostics,
-    }
+    Compiled { program: program.filter(|_| !diagnostics.iter().any(Diagnostic::is_error)), diagnostics }
 }

@@ -20,9 +20,7 @@ fn entries<'a, T>(
     let read_entry = |(position, entry): (usize, &Field<'a>)| {
         entry.object(|fields| {
             fields.comment();
-            let errors = fields
-                .require("ErrorEquals")
-                .map(|field| error_names(&field, position + 1 == entries.len()));
+            let errors = fields.require("ErrorEquals").map(|field| error_names(&field, position + 1 == entries.len()));
             read(fields, errors.unwrap_or_default())
         })
     };
@@ -30,8 +28,7 @@ fn entries<'a, T>(
 }
 
 fn error_names(field: &Field<'_>, is_last: bool) -> Vec<Text> {
-    let names: Vec<_> =
-        field.nonempty_items().iter().filter_map(|name| name.text().cloned()).collect();
+    let names: Vec<_> = field.nonempty_items().iter().filter_map(|name| name.text().cloned()).collect();
     if names.iter().any(|name| *name == "States.ALL") && (names.len() > 1 || !is_last) {
         field.error("States.ALL must appear alone and at end of list");
     }
@@ -46,10 +43,7 @@ pub(super) fn retriers(state: &mut Fields<'_>) -> Vec<Retrier> {
             interval_seconds: integer("IntervalSeconds", 1..=MAX_SECONDS).unwrap_or(1),
             max_attempts: integer("MaxAttempts", 0..=MAX_SECONDS).unwrap_or(3),
             max_delay_seconds: integer("MaxDelaySeconds", 1..=MAX_DELAY_SECONDS),
-            backoff_rate: fields
-                .get("BackoffRate")
-                .and_then(|field| field.number(1.0..=f64::MAX))
-                .unwrap_or(2.0),
+            backoff_rate: fields.get("BackoffRate").and_then(|field| field.number(1.0..=f64::MAX)).unwrap_or(2.0),
             full_jitter: fields
                 .get("JitterStrategy")
                 .and_then(|field| field.one_of(&[("FULL", true), ("NONE", false)]))
@@ -61,8 +55,7 @@ pub(super) fn retriers(state: &mut Fields<'_>) -> Vec<Retrier> {
 
 impl<'a> Builder<'a> {
     pub(super) fn catchers(&mut self, state: &mut Fields<'a>) -> Vec<Catcher> {
-        self.current.incomplete |=
-            state.owner.node.get("Catch").is_some_and(|node| node.as_items().is_none());
+        self.current.incomplete |= state.owner.node.get("Catch").is_some_and(|node| node.as_items().is_none());
         entries(state, "Catch", |fields, errors| {
             Some(Catcher {
                 span: fields.owner.node.span.clone(),

@@ -5,9 +5,7 @@ use super::fields::Fields;
 use super::flow::{Builder, LANGUAGES};
 use super::template::{Sees, looks_computed};
 use crate::diagnostic::code;
-use crate::{
-    Expression, Fail, Language, ResultPath, State, StateId, StateKind, Timestamp, Value, Wait,
-};
+use crate::{Expression, Fail, Language, ResultPath, State, StateId, StateKind, Timestamp, Value, Wait};
 
 /// AWS's ceiling on timeouts, waits and retry counts.
 pub(super) const MAX_SECONDS: u32 = 99_999_999;
@@ -61,7 +59,8 @@ impl<'a> Builder<'a> {
     pub(super) fn state(&mut self, field: &Field<'a>) -> Option<State> {
         let mut is_typed = false;
         let state = field.object(|fields| {
-            let language = fields.get("QueryLanguage").and_then(|field| field.one_of(&LANGUAGES)).unwrap_or(self.language);
+            let language =
+                fields.get("QueryLanguage").and_then(|field| field.one_of(&LANGUAGES)).unwrap_or(self.language);
             if language == Language::JsonPath && self.language == Language::Jsonata {
                 field.error("'QueryLanguage' can not be 'JSONPath' if set to 'JSONata' for whole state machine");
             }
@@ -99,8 +98,7 @@ impl<'a> Builder<'a> {
             state.result_path = fields.result_path();
         }
         if does_work {
-            state.result_selector =
-                fields.jsonpath("ResultSelector").and_then(|field| field.payload(sees));
+            state.result_selector = fields.jsonpath("ResultSelector").and_then(|field| field.payload(sees));
             state.retriers = super::recovery::retriers(fields);
             state.catchers = self.catchers(fields);
         }
@@ -115,19 +113,15 @@ impl<'a> Builder<'a> {
         state.kind = match kind {
             Type::Task => StateKind::Task(Box::new(self.task(fields, arguments.as_ref())?)),
             Type::Wait => StateKind::Wait(wait(fields)?),
-            Type::Pass => {
-                StateKind::Pass(fields.jsonpath("Result").map(|field| pass_result(&field)))
-            }
+            Type::Pass => StateKind::Pass(fields.jsonpath("Result").map(|field| pass_result(&field))),
             Type::Succeed => StateKind::Succeed,
             Type::Fail => StateKind::Fail(Box::new(fail(fields))),
             Type::Choice => StateKind::Choice(self.choice(fields)?),
             Type::Map => StateKind::Map(Box::new(self.map(fields)?)),
             Type::Parallel => {
                 let branches = fields.require("Branches")?.nonempty_items();
-                let flows: Vec<_> = branches
-                    .iter()
-                    .map(|branch| branch.object(|fields| self.flow(fields, false)))
-                    .collect();
+                let flows: Vec<_> =
+                    branches.iter().map(|branch| branch.object(|fields| self.flow(fields, false))).collect();
                 StateKind::Parallel(flows.into_iter().collect::<Option<_>>()?)
             }
         };
@@ -142,15 +136,11 @@ impl<'a> Builder<'a> {
             (Some(_), Some(true)) => drop(fields.at_most_one([next.clone(), end])),
             (None, Some(false)) => {
                 self.current.incomplete = true;
-                let fault = fields
-                    .owner
-                    .fault(code::SCHEMA, "Exactly one of these fields is required: [Next, End]");
+                let fault = fields.owner.fault(code::SCHEMA, "Exactly one of these fields is required: [Next, End]");
                 fields
                     .owner
                     .report
-                    .add(fault.with_hint(
-                        "add \"Next\" with a state's name, or \"End\": true".to_owned(),
-                    ));
+                    .add(fault.with_hint("add \"Next\" with a state's name, or \"End\": true".to_owned()));
             }
             _ => {}
         }
@@ -162,27 +152,20 @@ fn pass_result(field: &Field<'_>) -> Expression {
     fn has_path(value: &Value) -> bool {
         match value {
             Value::Array(items) => items.iter().any(has_path),
-            Value::Object(object) => {
-                object.iter().any(|(key, member)| key.ends_with(".$") || has_path(member))
-            }
+            Value::Object(object) => object.iter().any(|(key, member)| key.ends_with(".$") || has_path(member)),
             _ => value.as_str().is_some_and(looks_computed),
         }
     }
     let result = field.literal();
     if result.as_literal().is_some_and(has_path) {
         let message = "The Result of a Pass state is static, so the paths in it are not evaluated";
-        field.report.add(field.warning(
-            code::PASS_RESULT_IS_STATIC,
-            message,
-            "use `Parameters` instead",
-        ));
+        field.report.add(field.warning(code::PASS_RESULT_IS_STATIC, message, "use `Parameters` instead"));
     }
     result
 }
 
 fn wait(fields: &mut Fields<'_>) -> Option<Wait> {
-    let alternatives =
-        [fields.either("Seconds", "SecondsPath"), fields.either("Timestamp", "TimestampPath")];
+    let alternatives = [fields.either("Seconds", "SecondsPath"), fields.either("Timestamp", "TimestampPath")];
     let Some(field) = fields.at_most_one(alternatives) else {
         let keys = if fields.owner.is_jsonata() {
             "Seconds, Timestamp"
@@ -210,7 +193,6 @@ fn fail(fields: &mut Fields<'_>) -> Fail {
 impl Field<'_> {
     pub(super) fn timestamp(&self) -> Option<Timestamp> {
         let hint = || Some("write it like 2030-01-31T09:00:00Z".to_owned());
-        Timestamp::parse(self.text()?)
-            .or_else(|| self.refuse("String does not match RFC3339 timestamp", hint()))
+        Timestamp::parse(self.text()?).or_else(|| self.refuse("String does not match RFC3339 timestamp", hint()))
     }
 }

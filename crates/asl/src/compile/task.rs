@@ -25,11 +25,7 @@ pub(super) fn arn_parts(arn: &str) -> Option<(String, String)> {
 }
 
 impl<'a> Builder<'a> {
-    pub(super) fn task(
-        &self,
-        fields: &mut Fields<'a>,
-        arguments: Option<&Field<'a>>,
-    ) -> Option<Task> {
+    pub(super) fn task(&self, fields: &mut Fields<'a>, arguments: Option<&Field<'a>>) -> Option<Task> {
         let timeout_seconds = fields.integer_setting("TimeoutSecondsPath", 1..=MAX_SECONDS);
         let heartbeat_seconds = fields.integer_setting("HeartbeatSecondsPath", 1..=MAX_SECONDS);
         let fixed = |seconds: &Option<Expression>| seconds.as_ref()?.as_literal()?.as_i64();
@@ -37,9 +33,7 @@ impl<'a> Builder<'a> {
             .zip(fixed(&timeout_seconds))
             .is_some_and(|(heartbeat, timeout)| heartbeat >= timeout)
         {
-            fields
-                .get("HeartbeatSeconds")?
-                .error("HeartbeatSeconds must be smaller than TimeoutSeconds");
+            fields.get("HeartbeatSeconds")?.error("HeartbeatSeconds must be smaller than TimeoutSeconds");
         }
         let credentials = fields.get("Credentials").and_then(|field| {
             check_parameters(&field, &["RoleArn"], Some(&[]));
@@ -57,20 +51,13 @@ impl<'a> Builder<'a> {
             }
             _ => {}
         }
-        Some(Task {
-            arn: field.text()?.clone(),
-            resource,
-            timeout_seconds,
-            heartbeat_seconds,
-            credentials,
-        })
+        Some(Task { arn: field.text()?.clone(), resource, timeout_seconds, heartbeat_seconds, credentials })
     }
 
     fn check_pattern(&self, resource: &Field<'_>, pattern: Pattern, arguments: Option<&Field<'_>>) {
         match pattern {
             Pattern::Sync | Pattern::SyncJson if self.express => {
-                resource
-                    .error("Express state machine does not support '.sync' service integration");
+                resource.error("Express state machine does not support '.sync' service integration");
             }
             // The space at the end is AWS's.
             Pattern::Callback if self.express => {
@@ -95,9 +82,7 @@ fn may_hold_token(node: &Node) -> bool {
         Content::Array(items) => items.iter().any(may_hold_token),
         Content::Object(members) => members.iter().any(|member| may_hold_token(&member.value)),
         _ => node.as_text().is_some_and(|text| {
-            let mut uses = ["$$", "$states.context"]
-                .into_iter()
-                .flat_map(|context| text.split(context).skip(1));
+            let mut uses = ["$$", "$states.context"].into_iter().flat_map(|context| text.split(context).skip(1));
             uses.any(|after| !after.starts_with('.') || after.starts_with(".Task"))
         }),
     }
@@ -106,9 +91,7 @@ fn may_hold_token(node: &Node) -> bool {
 fn resource(field: &Field<'_>) -> Option<Resource> {
     let arn = field.text()?;
     let parts = arn_parts(arn).filter(|_| !(field.report.options.wire && arn.contains("${")));
-    let is_named = |resource: &str, prefix| {
-        resource.strip_prefix(prefix).is_some_and(|name: &str| !name.is_empty())
-    };
+    let is_named = |resource: &str, prefix| resource.strip_prefix(prefix).is_some_and(|name: &str| !name.is_empty());
     let known = parts.as_ref().and_then(|(service, resource)| match service.as_str() {
         "lambda" if is_named(resource, "function:") => Some(Resource::Function),
         "states" if is_named(resource, "activity:") => Some(Resource::Activity),
@@ -131,18 +114,11 @@ fn not_recognized(arn: &str) -> String {
 }
 
 fn integration(resource: &str) -> Option<Integration> {
-    let mut patterns =
-        [Pattern::Sync, Pattern::SyncJson, Pattern::Callback, Pattern::RequestResponse].into_iter();
-    let (call, pattern) =
-        patterns.find_map(|pattern| Some((resource.strip_suffix(pattern.suffix())?, pattern)))?;
+    let mut patterns = [Pattern::Sync, Pattern::SyncJson, Pattern::Callback, Pattern::RequestResponse].into_iter();
+    let (call, pattern) = patterns.find_map(|pattern| Some((resource.strip_suffix(pattern.suffix())?, pattern)))?;
     let sdk_call = call.strip_prefix("aws-sdk:");
     let (service, action) = sdk_call.unwrap_or(call).split_once(':')?;
-    Some(Integration {
-        sdk: sdk_call.is_some(),
-        service: service.into(),
-        action: action.into(),
-        pattern,
-    })
+    Some(Integration { sdk: sdk_call.is_some(), service: service.into(), action: action.into(), pattern })
 }
 
 fn check_integration(
@@ -168,31 +144,22 @@ fn check_integration(
 
 /// Checks the top-level keys of a call's parameters. Without a list of `optional` ones, any key in
 /// `PascalCase` will do.
-pub(super) fn check_parameters(
-    arguments: &Field<'_>,
-    required: &[&str],
-    optional: Option<&[&str]>,
-) {
+pub(super) fn check_parameters(arguments: &Field<'_>, required: &[&str], optional: Option<&[&str]>) {
     if arguments.is_query() || arguments.unfilled().is_some() {
         return;
     }
     let Some(members) = arguments.members() else { return };
-    let names: Vec<_> =
-        members.iter().map(|member| member.key.strip_suffix(".$").unwrap_or(member.key)).collect();
+    let names: Vec<_> = members.iter().map(|member| member.key.strip_suffix(".$").unwrap_or(member.key)).collect();
     if names.iter().any(|name| name.contains("${")) {
         return;
     }
     let mut meant = Vec::new();
     for (member, name) in members.iter().zip(&names) {
-        let is_known = optional
-            .map_or(!name.starts_with(char::is_lowercase), |optional| optional.contains(name));
+        let is_known = optional.map_or(!name.starts_with(char::is_lowercase), |optional| optional.contains(name));
         if !is_known && !required.contains(name) {
-            let likely = arguments
-                .report
-                .nearest(name, required.iter().chain(optional.unwrap_or_default()).copied());
-            let hint = did_you_mean(likely).or_else(|| {
-                optional.is_none().then(|| "parameters start with a capital letter".to_owned())
-            });
+            let likely = arguments.report.nearest(name, required.iter().chain(optional.unwrap_or_default()).copied());
+            let hint = did_you_mean(likely)
+                .or_else(|| optional.is_none().then(|| "parameters start with a capital letter".to_owned()));
             arguments.error_at(
                 &member.key_span,
                 format!("The field \"{name}\" is not supported by Step Functions"),

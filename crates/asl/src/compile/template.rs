@@ -33,16 +33,12 @@ impl Sees {
 
 /// Whether a plain string was probably meant to be evaluated.
 pub(super) fn looks_computed(text: &str) -> bool {
-    let is_path = ["$.", "$$.", "$["].iter().any(|start| text.starts_with(start))
-        || text == "$"
-        || text == "$$";
-    (is_path && Path::parse(text).is_ok())
-        || (text.starts_with("States.") && Call::parse(text).is_ok())
+    let is_path = ["$.", "$$.", "$["].iter().any(|start| text.starts_with(start)) || text == "$" || text == "$$";
+    (is_path && Path::parse(text).is_ok()) || (text.starts_with("States.") && Call::parse(text).is_ok())
 }
 
 fn reference_path(text: &str) -> Parsed<Path> {
-    let not_reference =
-        || SyntaxError("only field names and single indexes are allowed here".to_owned());
+    let not_reference = || SyntaxError("only field names and single indexes are allowed here".to_owned());
     Some(Path::parse(text)?).filter(Path::is_reference).ok_or_else(not_reference)
 }
 
@@ -60,16 +56,10 @@ impl Field<'_> {
         self.unfilled().map(|text| self.expression(Form::Unfilled(text.clone())))
     }
 
-    fn parsed(
-        &self,
-        message: &str,
-        parse: impl FnOnce(&str) -> Parsed<Form>,
-    ) -> Option<Expression> {
+    fn parsed(&self, message: &str, parse: impl FnOnce(&str) -> Parsed<Form>) -> Option<Expression> {
         match parse(self.text()?) {
             Ok(form) => Some(self.expression(form)),
-            Err(error) => {
-                self.unfilled_expression().or_else(|| self.refuse(message, Some(error.to_string())))
-            }
+            Err(error) => self.unfilled_expression().or_else(|| self.refuse(message, Some(error.to_string()))),
         }
     }
 
@@ -123,27 +113,18 @@ impl Field<'_> {
     fn query(&self, source: &str, sees: Sees) -> Option<Expression> {
         let fault = match Query::parse(source) {
             Ok(query) => {
-                let Some(absent) =
-                    query.states_fields().find(|field| !sees.fields().contains(field))
-                else {
+                let Some(absent) = query.states_fields().find(|field| !sees.fields().contains(field)) else {
                     return Some(self.expression(Form::Query(Box::new(query))));
                 };
                 let hint = did_you_mean(nearest(absent, sees.fields().iter().copied()))
-                    .unwrap_or_else(|| {
-                        format!("here $states has only: {}", sees.fields().join(", "))
-                    });
-                self.fault(
-                    code::UNSUPPORTED_JSONATA,
-                    format!("Field '$states.{absent}' does not exist."),
-                )
-                .with_hint(hint)
+                    .unwrap_or_else(|| format!("here $states has only: {}", sees.fields().join(", ")));
+                self.fault(code::UNSUPPORTED_JSONATA, format!("Field '$states.{absent}' does not exist."))
+                    .with_hint(hint)
             }
             Err(Refusal::Syntax(message)) => self.fault(code::INVALID_JSONATA, message),
-            Err(Refusal::Unsupported(message)) => {
-                self.fault(code::UNSUPPORTED_JSONATA, message).with_hint(
-                    "the state's input is `$states.input`, and a variable is `$name`".to_owned(),
-                )
-            }
+            Err(Refusal::Unsupported(message)) => self
+                .fault(code::UNSUPPORTED_JSONATA, message)
+                .with_hint("the state's input is `$states.input`, and a variable is `$name`".to_owned()),
         };
         self.unfilled_expression().or_else(|| {
             self.report.add(fault);
@@ -171,22 +152,14 @@ impl Field<'_> {
 
     pub(super) fn warn_of_path(&self, text: &str) {
         if looks_computed(text) {
-            let message = format!(
-                "The value of '{}' looks like a JSONPath, but is used as plain text",
-                self.key
-            );
-            self.report.add(self.warning(
-                code::NO_PATH,
-                message,
-                format!("to evaluate it, use `{}Path`", self.key),
-            ));
+            let message = format!("The value of '{}' looks like a JSONPath, but is used as plain text", self.key);
+            self.report.add(self.warning(code::NO_PATH, message, format!("to evaluate it, use `{}Path`", self.key)));
         }
     }
 
     /// `Parameters`, `ResultSelector` and the like: a JSONPath template must be a container.
     pub(super) fn payload(&self, sees: Sees) -> Option<Expression> {
-        if self.is_jsonata() || matches!(self.node.content, Content::Object(_) | Content::Array(_))
-        {
+        if self.is_jsonata() || matches!(self.node.content, Content::Object(_) | Content::Array(_)) {
             return self.template(sees);
         }
         self.unfilled_expression().or_else(|| self.mistyped("OBJECT"))
@@ -209,7 +182,8 @@ impl Field<'_> {
                 // YAML takes curly quotes for part of the text.
                 let text = text.trim_matches(['“', '”', '‘', '’']);
                 if self.is_jsonata() && (text.starts_with("{%") || text.ends_with("%}")) {
-                    let hint = "an expression starts with `{%` and ends with `%}`, with no space or curly quote outside them";
+                    let hint =
+                        "an expression starts with `{%` and ends with `%}`, with no space or curly quote outside them";
                     self.report.advise(self.warning(
                         code::NOT_AN_EXPRESSION,
                         "This is a plain string, not a JSONata expression",
@@ -222,8 +196,7 @@ impl Field<'_> {
     }
 
     fn object_template(&self, sees: Sees) -> Option<Expression> {
-        let members: Vec<_> =
-            self.members()?.iter().map(|member| self.template_member(member, sees)).collect();
+        let members: Vec<_> = self.members()?.iter().map(|member| self.template_member(member, sees)).collect();
         let mut members = members.into_iter().collect::<Option<Vec<_>>>()?;
         // `a` beside `a.$` names one key twice. The later wins.
         let mut later = HashSet::new();
@@ -231,13 +204,8 @@ impl Field<'_> {
         members.retain(|(key, _)| {
             let is_last = later.insert(key.clone());
             if !is_last {
-                let message =
-                    format!("Both '{key}' and '{key}.$' are given, so the first is ignored");
-                self.report.advise(self.warning(
-                    code::DUPLICATE_KEY,
-                    message,
-                    "remove one of them",
-                ));
+                let message = format!("Both '{key}' and '{key}.$' are given, so the first is ignored");
+                self.report.advise(self.warning(code::DUPLICATE_KEY, message, "remove one of them"));
             }
             is_last
         });
@@ -248,8 +216,7 @@ impl Field<'_> {
     fn template_member(&self, member: &Self, sees: Sees) -> Option<(Text, Expression)> {
         let key = member.key;
         if self.is_jsonata() && key.ends_with(".$") {
-            let message =
-                format!("In JSONata, '{key}' is an ordinary key and its value is not a path");
+            let message = format!("In JSONata, '{key}' is an ordinary key and its value is not a path");
             self.report.advise(member.warning(
                 code::NOT_AN_EXPRESSION,
                 message,
@@ -257,8 +224,7 @@ impl Field<'_> {
             ));
         }
         let Some(name) = key.strip_suffix(".$").filter(|_| !self.is_jsonata()) else {
-            if !self.is_jsonata() && member.node.as_text().is_some_and(|text| looks_computed(text))
-            {
+            if !self.is_jsonata() && member.node.as_text().is_some_and(|text| looks_computed(text)) {
                 let message = format!(
                     "The value of '{key}' looks like a JSONPath or an intrinsic function, but is used as plain text"
                 );
@@ -271,19 +237,15 @@ impl Field<'_> {
             return Some((key.into(), member.template(sees)?));
         };
         let parsed = match member.node.as_text().map(|text| text.trim_start()) {
-            Some(text) if text.starts_with('$') => {
-                Path::parse(text).map(|path| Form::TemplatePath(key.into(), path))
-            }
+            Some(text) if text.starts_with('$') => Path::parse(text).map(|path| Form::TemplatePath(key.into(), path)),
             Some(text) if text.contains('(') => Call::parse(text).map(Form::Call),
             _ => Err(SyntaxError(format!("for a fixed value, name the field `{name}`"))),
         };
-        let expression = parsed
-            .map(|form| member.expression(form))
-            .or_else(|error| member.unfilled_expression().ok_or(error));
+        let expression =
+            parsed.map(|form| member.expression(form)).or_else(|error| member.unfilled_expression().ok_or(error));
         let report = |error: SyntaxError| {
-            let message = format!(
-                "The value for the field '{key}' must be a valid JSONPath or a valid intrinsic function call"
-            );
+            let message =
+                format!("The value for the field '{key}' must be a valid JSONPath or a valid intrinsic function call");
             self.error_at(&member.node.span, message, Some(error.to_string()));
         };
         Some((name.into(), expression.map_err(report).ok()?))
@@ -306,13 +268,8 @@ impl<'a> Fields<'a> {
     }
 
     /// A whole number that may be computed, as `path_key` or as `path_key` without its `Path`.
-    pub(super) fn integer_setting(
-        &mut self,
-        path_key: &'a str,
-        range: RangeInclusive<u32>,
-    ) -> Option<Expression> {
-        self.either(path_key.trim_end_matches("Path"), path_key)?
-            .setting(|field| field.integer(range))
+    pub(super) fn integer_setting(&mut self, path_key: &'a str, range: RangeInclusive<u32>) -> Option<Expression> {
+        self.either(path_key.trim_end_matches("Path"), path_key)?.setting(|field| field.integer(range))
     }
 }
 
@@ -323,10 +280,8 @@ impl Field<'_> {
             return self.reference_path();
         }
         if !self.is_jsonata() && self.scalar().and_then(Value::as_str).is_some_and(looks_computed) {
-            return self.refuse(
-                format!("The field '{}' cannot be a path", self.key),
-                Some(format!("use `{}Path`", self.key)),
-            );
+            return self
+                .refuse(format!("The field '{}' cannot be a path", self.key), Some(format!("use `{}Path`", self.key)));
         }
         self.computed(check)
     }

@@ -31,8 +31,9 @@ const QUOTED_CHARS: usize = 500;
 pub(super) fn read(source: &str, is_file: bool) -> Read {
     let masked = if is_file { mask(source) } else { source.to_owned() };
     let outcome = match jsonc_parser::parse_to_ast(&masked, &CollectOptions::default(), &STRICT) {
-        Ok(parsed) => convert(&parsed.value.ok_or_else(empty)?, source, 1)
-            .and_then(|node| check_strictly(&masked).map(|()| node)),
+        Ok(parsed) => {
+            convert(&parsed.value.ok_or_else(empty)?, source, 1).and_then(|node| check_strictly(&masked).map(|()| node))
+        }
         Err(error) => Err(explain(&error, source)),
     };
     outcome.map_err(|fault| if is_file { fault } else { locate_as_aws(*fault, source).into() })
@@ -40,9 +41,7 @@ pub(super) fn read(source: &str, is_file: bool) -> Read {
 
 /// Turns each unquoted placeholder into a string of its own length, so that no offset moves.
 fn mask(source: &str) -> String {
-    let mut masked = source
-        .strip_prefix('\u{feff}')
-        .map_or_else(|| source.to_owned(), |body| format!("   {body}"));
+    let mut masked = source.strip_prefix('\u{feff}').map_or_else(|| source.to_owned(), |body| format!("   {body}"));
     let (mut from, mut in_string, mut escaped) = (0, false, false);
     for placeholder in placeholders(source) {
         for byte in source[from..placeholder.span.start].bytes() {
@@ -52,10 +51,7 @@ fn mask(source: &str) -> String {
         from = placeholder.span.start;
         if !in_string {
             from = placeholder.span.end;
-            masked.replace_range(
-                placeholder.span.clone(),
-                &format!("\"{}\"", "_".repeat(placeholder.span.len() - 2)),
-            );
+            masked.replace_range(placeholder.span.clone(), &format!("\"{}\"", "_".repeat(placeholder.span.len() - 2)));
         }
     }
     masked
@@ -70,36 +66,24 @@ fn convert(value: &ast::Value<'_>, source: &str, depth: usize) -> Read {
     if depth > MAX_DOCUMENT_DEPTH {
         return Err(too_deep(INVALID_JSON, span));
     }
-    let unquoted =
-        |span: &Range<usize>| source.get(span.clone()).filter(|text| text.starts_with('$'));
+    let unquoted = |span: &Range<usize>| source.get(span.clone()).filter(|text| text.starts_with('$'));
     let content = match value {
         ast::Value::NullKeyword(_) => Content::Scalar(Value::Null),
         ast::Value::BooleanLit(flag) => Content::Scalar(flag.value.into()),
-        ast::Value::StringLit(text) => unquoted(&span).map_or_else(
-            || Content::Scalar(text.value.as_ref().into()),
-            |text| Content::Unquoted(text.into()),
-        ),
+        ast::Value::StringLit(text) => unquoted(&span)
+            .map_or_else(|| Content::Scalar(text.value.as_ref().into()), |text| Content::Unquoted(text.into())),
         ast::Value::NumberLit(number) => Content::Scalar(
-            Value::parse(number.value)
-                .map_err(|_| Diagnostic::error(INVALID_JSON, "Invalid number", span.clone()))?,
+            Value::parse(number.value).map_err(|_| Diagnostic::error(INVALID_JSON, "Invalid number", span.clone()))?,
         ),
         ast::Value::Array(array) => Content::Array(
-            array
-                .elements
-                .iter()
-                .map(|item| convert(item, source, depth + 1))
-                .collect::<Result<_, _>>()?,
+            array.elements.iter().map(|item| convert(item, source, depth + 1)).collect::<Result<_, _>>()?,
         ),
         ast::Value::Object(object) => {
             let mut members = Vec::with_capacity(object.properties.len());
             for property in &object.properties {
                 let key_span = span_of(&property.name);
                 let key = unquoted(&key_span).unwrap_or(property.name.as_str()).into();
-                members.push(Member {
-                    key,
-                    key_span,
-                    value: convert(&property.value, source, depth + 1)?,
-                });
+                members.push(Member { key, key_span, value: convert(&property.value, source, depth + 1)? });
             }
             Content::Object(members)
         }
@@ -112,15 +96,12 @@ fn check_strictly(json: &str) -> Result<(), Box<Diagnostic>> {
     let Err(error) = serde_json::from_str::<serde::de::IgnoredAny>(json) else {
         return Ok(());
     };
-    let line_start: usize =
-        json.split_inclusive('\n').take(error.line().saturating_sub(1)).map(str::len).sum();
+    let line_start: usize = json.split_inclusive('\n').take(error.line().saturating_sub(1)).map(str::len).sum();
     let at = json.floor_char_boundary((line_start + error.column()).saturating_sub(1));
     let message = error.to_string();
     let message = message.split(" at line ").next().unwrap_or_default();
     let hint = "between values, JSON allows only plain spaces, tabs and line breaks";
-    Err(Diagnostic::error(INVALID_JSON, message, at..json.ceil_char_boundary(at + 1))
-        .with_hint(hint.to_owned())
-        .into())
+    Err(Diagnostic::error(INVALID_JSON, message, at..json.ceil_char_boundary(at + 1)).with_hint(hint.to_owned()).into())
 }
 
 fn explain(error: &ParseError, source: &str) -> Box<Diagnostic> {
@@ -128,20 +109,15 @@ fn explain(error: &ParseError, source: &str) -> Box<Diagnostic> {
     let span = start..source.ceil_char_boundary(error.range().end.max(start + 1));
     let rest = &source[start..];
     let line = rest.lines().next().unwrap_or_default();
-    let word = &rest[..rest
-        .find(|next: char| !next.is_alphanumeric() && !"_$".contains(next))
-        .unwrap_or(rest.len())];
+    let word = &rest[..rest.find(|next: char| !next.is_alphanumeric() && !"_$".contains(next)).unwrap_or(rest.len())];
     let hint = match error.kind() {
         ParseErrorKind::NestingDepthExceeded => return too_deep(INVALID_JSON, span),
         ParseErrorKind::TrailingCommasNotAllowed => Some("remove the comma after the last item"),
         ParseErrorKind::CommentsNotAllowed => {
             Some("JSON has no comments; use a \"Comment\" field, or write the file in YAML")
         }
-        _ if line.contains(['“', '”', '‘', '’']) => {
-            Some("replace the curly quotes with straight ones (\")")
-        }
-        ParseErrorKind::SingleQuotedStringsNotAllowed
-        | ParseErrorKind::ExpectedStringObjectProperty => {
+        _ if line.contains(['“', '”', '‘', '’']) => Some("replace the curly quotes with straight ones (\")"),
+        ParseErrorKind::SingleQuotedStringsNotAllowed | ParseErrorKind::ExpectedStringObjectProperty => {
             Some("JSON's keys and strings take double quotes")
         }
         ParseErrorKind::ExpectedComma => Some("a comma is missing here"),
@@ -152,8 +128,7 @@ fn explain(error: &ParseError, source: &str) -> Box<Diagnostic> {
         _ => None,
     };
     let is_bare_word =
-        matches!(error.kind(), ParseErrorKind::UnexpectedWord | ParseErrorKind::UnexpectedToken)
-            && !word.is_empty();
+        matches!(error.kind(), ParseErrorKind::UnexpectedWord | ParseErrorKind::UnexpectedToken) && !word.is_empty();
     let lacks_quoted_key = matches!(error.kind(), ParseErrorKind::ExpectedStringObjectProperty)
         || (rest.starts_with('\'') && source[..start].trim_end().ends_with('{'));
     let fault = if is_bare_word {
@@ -165,8 +140,7 @@ fn explain(error: &ParseError, source: &str) -> Box<Diagnostic> {
         )
     } else if let Some(found) = rest.chars().next().filter(|_| lacks_quoted_key) {
         let (code, wanted) = (u32::from(found), "double-quote to start field name");
-        let message =
-            format!("Unexpected character ('{found}' (code {code})): was expecting {wanted}");
+        let message = format!("Unexpected character ('{found}' (code {code})): was expecting {wanted}");
         Diagnostic::error(INVALID_JSON, message, span)
     } else {
         Diagnostic::error(INVALID_JSON, error.kind().to_string(), span)
@@ -176,8 +150,7 @@ fn explain(error: &ParseError, source: &str) -> Box<Diagnostic> {
 
 /// AWS passes on its JSON library's account of the place, which is just after the fault.
 fn locate_as_aws(mut fault: Diagnostic, source: &str) -> Diagnostic {
-    let (line, column) =
-        Diagnostic::error(INVALID_JSON, "", fault.span.end..fault.span.end).position(source);
+    let (line, column) = Diagnostic::error(INVALID_JSON, "", fault.span.end..fault.span.end).position(source);
     let quoted: String = source.chars().take(QUOTED_CHARS).collect();
     let cut = source[quoted.len()..].chars().count();
     let cut = if cut == 0 { String::new() } else { format!("[truncated {cut} chars]") };

@@ -80,12 +80,7 @@ fn empty() -> Box<Diagnostic> {
 }
 
 fn too_deep(code: &'static str, span: Range<usize>) -> Box<Diagnostic> {
-    Diagnostic::error(
-        code,
-        format!("The document is nested more than {MAX_DOCUMENT_DEPTH} levels deep"),
-        span,
-    )
-    .into()
+    Diagnostic::error(code, format!("The document is nested more than {MAX_DOCUMENT_DEPTH} levels deep"), span).into()
 }
 
 impl Node {
@@ -102,9 +97,7 @@ impl Node {
             value: Self::from_value(value, span),
         };
         let content = match value {
-            Value::Array(items) => {
-                Content::Array(items.iter().map(|item| Self::from_value(item, span)).collect())
-            }
+            Value::Array(items) => Content::Array(items.iter().map(|item| Self::from_value(item, span)).collect()),
             Value::Object(object) => Content::Object(object.iter().map(member).collect()),
             scalar => Content::Scalar(scalar.clone()),
         };
@@ -117,9 +110,9 @@ impl Node {
             Content::Scalar(value) => value.clone(),
             Content::Unquoted(text) => text.into(),
             Content::Array(items) => Value::Array(items.iter().map(Self::to_value).collect()),
-            Content::Object(members) => Value::Object(
-                members.iter().map(|member| (&member.key, member.value.to_value())).collect(),
-            ),
+            Content::Object(members) => {
+                Value::Object(members.iter().map(|member| (&member.key, member.value.to_value())).collect())
+            }
         }
     }
 

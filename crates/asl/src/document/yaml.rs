@@ -71,10 +71,7 @@ fn build(text: &Indented) -> Result<Read, ScanError> {
 }
 
 fn explain(error: &ScanError, at: usize, source: &str) -> Box<Diagnostic> {
-    let line = source[source[..at].rfind('\n').map_or(0, |end| end + 1)..]
-        .lines()
-        .next()
-        .unwrap_or_default();
+    let line = source[source[..at].rfind('\n').map_or(0, |end| end + 1)..].lines().next().unwrap_or_default();
     let hint = if line.contains("{%") {
         Some("in YAML, put the whole {% ... %} expression in quotes")
     } else if line.starts_with('\t') {
@@ -104,23 +101,20 @@ impl Builder {
         let is_mapping = matches!(event, Event::MappingStart(..));
         match event {
             Event::Scalar(text, style, anchor, tag) => {
-                let is_key = self
-                    .open
-                    .last()
-                    .is_some_and(|open| open.is_mapping && open.children.len() % 2 == 0);
-                let is_typed = tag.as_ref().map_or(style == ScalarStyle::Plain, |tag| {
-                    tag.is_yaml_core_schema() && tag.suffix != "str"
-                });
+                let is_key = self.open.last().is_some_and(|open| open.is_mapping && open.children.len() % 2 == 0);
+                let is_typed = tag
+                    .as_ref()
+                    .map_or(style == ScalarStyle::Plain, |tag| tag.is_yaml_core_schema() && tag.suffix != "str");
                 let value = if is_typed && !is_key { typed(&text) } else { text.as_ref().into() };
-                let node =
-                    Node { span, tag: custom_tag(tag.as_deref()), content: Content::Scalar(value) };
+                let node = Node { span, tag: custom_tag(tag.as_deref()), content: Content::Scalar(value) };
                 self.add(Built { node, bytes: NODE_BYTES + text.len(), height: 1 }, anchor)
             }
             Event::Alias(anchor) => {
-                let built =
-                    self.anchors.get(&anchor).cloned().ok_or_else(|| {
-                        fault("An alias refers to its own container", span.clone())
-                    })?;
+                let built = self
+                    .anchors
+                    .get(&anchor)
+                    .cloned()
+                    .ok_or_else(|| fault("An alias refers to its own container", span.clone()))?;
                 self.charge(built.bytes, span)?;
                 self.add(built, 0)
             }
@@ -129,13 +123,7 @@ impl Builder {
                     return Err(too_deep(INVALID_YAML, span));
                 }
                 let tag = custom_tag(tag.as_deref());
-                self.open.push(Open {
-                    is_mapping,
-                    start: span.start,
-                    anchor,
-                    tag,
-                    children: Vec::new(),
-                });
+                self.open.push(Open { is_mapping, start: span.start, anchor, tag, children: Vec::new() });
                 Ok(())
             }
             Event::SequenceEnd | Event::MappingEnd => self.close(span),
@@ -150,24 +138,10 @@ impl Builder {
         let bytes = NODE_BYTES + children.iter().map(|child| child.bytes).sum::<usize>();
         let height = 1 + children.iter().map(|child| child.height).max().unwrap_or(0);
         // A block ends where the next thing begins, which is past its own text.
-        let last = children
-            .last()
-            .map(|child| child.node.span.end)
-            .filter(|last| end.is_empty() && *last > start);
+        let last = children.last().map(|child| child.node.span.end).filter(|last| end.is_empty() && *last > start);
         let nodes = children.into_iter().map(|child| child.node);
-        let content = if is_mapping {
-            Content::Object(members(nodes)?)
-        } else {
-            Content::Array(nodes.collect())
-        };
-        self.add(
-            Built {
-                node: Node { span: start..last.unwrap_or(end.end), tag, content },
-                bytes,
-                height,
-            },
-            anchor,
-        )
+        let content = if is_mapping { Content::Object(members(nodes)?) } else { Content::Array(nodes.collect()) };
+        self.add(Built { node: Node { span: start..last.unwrap_or(end.end), tag, content }, bytes, height }, anchor)
     }
 
     /// An `anchor` of 0 is none.
@@ -193,10 +167,7 @@ impl Builder {
     fn charge(&mut self, bytes: usize, span: Range<usize>) -> Result<(), Box<Diagnostic>> {
         self.aliased_bytes += bytes;
         if self.aliased_bytes > MAX_ALIASED_BYTES {
-            return Err(fault(
-                &format!("The aliases expand to more than {MAX_ALIASED_BYTES} bytes"),
-                span,
-            ));
+            return Err(fault(&format!("The aliases expand to more than {MAX_ALIASED_BYTES} bytes"), span));
         }
         Ok(())
     }
@@ -212,9 +183,7 @@ fn members(mut nodes: impl Iterator<Item = Node>) -> Result<Vec<Member>, Box<Dia
         if name.as_str() == Some("<<") {
             for source in value.as_items().unwrap_or(std::slice::from_ref(&value)) {
                 merged.extend_from_slice(
-                    source
-                        .as_members()
-                        .ok_or_else(|| fault("Only mappings can be merged", key.span.clone()))?,
+                    source.as_members().ok_or_else(|| fault("Only mappings can be merged", key.span.clone()))?,
                 );
             }
         } else {
@@ -237,10 +206,7 @@ fn typed(text: &str) -> Value {
         "true" | "True" | "TRUE" => true.into(),
         "false" | "False" | "FALSE" => false.into(),
         _ if text.starts_with(|first: char| first.is_ascii_digit() || first == '-') => {
-            Value::parse(text)
-                .ok()
-                .filter(|value| value.as_number().is_some())
-                .unwrap_or_else(|| text.into())
+            Value::parse(text).ok().filter(|value| value.as_number().is_some()).unwrap_or_else(|| text.into())
         }
         _ => text.into(),
     }

@@ -39,14 +39,11 @@ impl Expression {
     /// A container of literals is folded into one literal, which every evaluation shares.
     pub(crate) fn new(field: &str, language: Language, form: Form) -> Self {
         let folded = match &form {
-            Form::Array(items) => items
-                .iter()
-                .map(|item| item.as_literal().cloned())
-                .collect::<Option<_>>()
-                .map(Value::Array),
+            Form::Array(items) => {
+                items.iter().map(|item| item.as_literal().cloned()).collect::<Option<_>>().map(Value::Array)
+            }
             Form::Object(members) => {
-                let literals =
-                    members.iter().map(|(key, member)| Some((key, member.as_literal()?.clone())));
+                let literals = members.iter().map(|(key, member)| Some((key, member.as_literal()?.clone())));
                 literals.collect::<Option<_>>().map(Value::Object)
             }
             _ => None,
@@ -56,11 +53,7 @@ impl Expression {
 
     /// What a Map without `ItemsPath` or `Items` iterates over: its input.
     pub fn default_items(language: Language) -> Self {
-        Self::new(
-            if language == Language::JsonPath { "ItemsPath" } else { "" },
-            language,
-            Form::Input,
-        )
+        Self::new(if language == Language::JsonPath { "ItemsPath" } else { "" }, language, Form::Input)
     }
 
     /// Where it is in its state, such as `Output` or `Catch[0]/Assign`.
@@ -75,11 +68,7 @@ impl Expression {
 
     /// The path, if the field is nothing but one.
     pub fn as_path(&self) -> Option<&Path> {
-        if let Form::Path(path) | Form::TemplatePath(_, path) = &self.form {
-            Some(path)
-        } else {
-            None
-        }
+        if let Form::Path(path) | Form::TemplatePath(_, path) = &self.form { Some(path) } else { None }
     }
 
     /// The members of an object template that is not a literal, by their keys in the result.
@@ -100,11 +89,8 @@ impl Expression {
     /// The workflow variables that it reads, in either language.
     pub fn variables(&self) -> Vec<&str> {
         let roots = self.paths().into_iter().map(Path::root);
-        let mut names: Vec<_> = roots
-            .filter_map(
-                |root| if let Root::Variable(name) = root { Some(name.as_str()) } else { None },
-            )
-            .collect();
+        let mut names: Vec<_> =
+            roots.filter_map(|root| if let Root::Variable(name) = root { Some(name.as_str()) } else { None }).collect();
         self.for_each_leaf(&mut |leaf| {
             if let Form::Query(query) = &leaf.form {
                 names.extend(query.variables());
@@ -136,9 +122,9 @@ impl Expression {
             Form::Literal(value) => return Ok(value.clone()),
             Form::Input => return Ok(scope.data.clone()),
             Form::Unfilled(text) => return Err(unfilled(&self.field, text)),
-            Form::Path(path) => {
-                path.find(scope).map_err(|miss| self.error(format!("Invalid path '{path}' : {}", path.explain(miss))))?
-            }
+            Form::Path(path) => path
+                .find(scope)
+                .map_err(|miss| self.error(format!("Invalid path '{path}' : {}", path.explain(miss))))?,
             Form::TemplatePath(key, path) => path.find(scope).map_err(|_| {
                 self.error(format!(
                     "The JSONPath '{path}' specified for the field '{key}' could not be found in the input '{}'",
@@ -149,7 +135,9 @@ impl Expression {
             Form::Query(query) => match query.evaluate(scope) {
                 Ok(Some(value)) => value,
                 Ok(None) => return Err(self.query_error(query, "returned nothing (undefined).")),
-                Err(reason) => return Err(self.query_error(query, &format!("threw an error during evaluation. {reason}"))),
+                Err(reason) => {
+                    return Err(self.query_error(query, &format!("threw an error during evaluation. {reason}")));
+                }
             },
             Form::Array(items) => {
                 let mut values = Vec::with_capacity(items.len());
@@ -176,10 +164,9 @@ impl Expression {
         let value = self.evaluate(scope)?;
         *size += value.json_len();
         if *size > MAX_COMPUTED_BYTES {
-            return Err(self.error(format!(
-                "The field '{}' makes a result of over {MAX_COMPUTED_BYTES} bytes.",
-                self.field
-            )));
+            return Err(
+                self.error(format!("The field '{}' makes a result of over {MAX_COMPUTED_BYTES} bytes.", self.field))
+            );
         }
         Ok(value)
     }
@@ -194,14 +181,11 @@ impl Expression {
 
     fn query_error(&self, query: &Query, what_happened: &str) -> Box<EvalError> {
         let (source, field) = (query.as_str(), &self.field);
-        self.error(format!(
-            "The JSONata expression '{source}' specified for the field '{field}' {what_happened}"
-        ))
+        self.error(format!("The JSONata expression '{source}' specified for the field '{field}' {what_happened}"))
     }
 }
 
 /// It is `States.Runtime` in both languages, so that no catcher hides a fault of the set-up.
 pub(crate) fn unfilled(field: &str, text: &str) -> Box<EvalError> {
-    Runtime
-        .at(field, format!("The field '{field}' has a placeholder that was never filled: {text}"))
+    Runtime.at(field, format!("The field '{field}' has a placeholder that was never filled: {text}"))
 }

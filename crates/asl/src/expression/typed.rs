@@ -11,11 +11,7 @@ const TIMESTAMP_FORMAT: &str = "ISO-8601 extended offset date-time format string
 
 impl Expression {
     /// Computes a field that must be a whole number within `range`.
-    pub fn evaluate_integer(
-        &self,
-        scope: &mut Scope<'_>,
-        range: RangeInclusive<i64>,
-    ) -> Evaluated<i64> {
+    pub fn evaluate_integer(&self, scope: &mut Scope<'_>, range: RangeInclusive<i64>) -> Evaluated<i64> {
         let value = self.evaluate_setting(scope)?;
         let integer = self.numeric(&value).and_then(Number::as_i64);
         if let Some(path) = self.wait_path() {
@@ -34,19 +30,13 @@ impl Expression {
         }
         match integer {
             None => Err(self.not_numeric("integer", &value)),
-            Some(..0) if *range.start() == 0 => {
-                Err(self.error(format!("{} cannot be negative.", self.setting())))
-            }
+            Some(..0) if *range.start() == 0 => Err(self.error(format!("{} cannot be negative.", self.setting()))),
             Some(integer) => self.within(integer, &range),
         }
     }
 
     /// Computes a field that must be a number within `range`.
-    pub fn evaluate_number(
-        &self,
-        scope: &mut Scope<'_>,
-        range: RangeInclusive<f64>,
-    ) -> Evaluated<f64> {
+    pub fn evaluate_number(&self, scope: &mut Scope<'_>, range: RangeInclusive<f64>) -> Evaluated<f64> {
         let value = self.evaluate_setting(scope)?;
         let number = self.numeric(&value).ok_or_else(|| self.not_numeric("float", &value))?;
         self.within(number.as_f64(), &range)
@@ -72,9 +62,9 @@ impl Expression {
         value.as_str().and_then(Timestamp::parse).ok_or_else(|| {
             let (name, text) = (self.name(), value.to_text());
             match (self.as_path(), &value) {
-                (Some(path), _) => {
-                    self.error(format!("The {name} parameter does not reference a valid {TIMESTAMP_FORMAT}: {path} == {text}"))
-                }
+                (Some(path), _) => self.error(format!(
+                    "The {name} parameter does not reference a valid {TIMESTAMP_FORMAT}: {path} == {text}"
+                )),
                 (None, Value::String(_)) => {
                     self.error(format!("The {name} field cannot be parsed as an {TIMESTAMP_FORMAT}: {text}"))
                 }
@@ -100,9 +90,7 @@ impl Expression {
                 self.error(format!("Reference path \"{path}\" must point to array."))
             }
             (Language::Jsonata, Form::Query(_)) => self.wrong_type("array", &value),
-            (Language::Jsonata, _) => {
-                self.error(format!("Map state input must be an array but was: {value}"))
-            }
+            (Language::Jsonata, _) => self.error(format!("Map state input must be an array but was: {value}")),
         })
     }
 
@@ -123,10 +111,9 @@ impl Expression {
 
     fn evaluate_setting(&self, scope: &mut Scope<'_>) -> Evaluated<Value> {
         self.evaluate(scope).map_err(|error| match self.wait_path() {
-            Some(path) => self.error(format!(
-                "The {} parameter does not reference an input value: {path}",
-                self.name()
-            )),
+            Some(path) => {
+                self.error(format!("The {} parameter does not reference an input value: {path}", self.name()))
+            }
             None => error,
         })
     }
@@ -134,35 +121,21 @@ impl Expression {
     /// What a path finds is read as text, so `"5"` serves for 5.
     fn numeric(&self, value: &Value) -> Option<Number> {
         match value {
-            Value::String(text) if self.language == Language::JsonPath => {
-                Value::parse(text).ok()?.as_number()
-            }
+            Value::String(text) if self.language == Language::JsonPath => Value::parse(text).ok()?.as_number(),
             _ => value.as_number(),
         }
     }
 
-    fn within<T: PartialOrd + Display>(
-        &self,
-        number: T,
-        range: &RangeInclusive<T>,
-    ) -> Evaluated<T> {
+    fn within<T: PartialOrd + Display>(&self, number: T, range: &RangeInclusive<T>) -> Evaluated<T> {
         if range.contains(&number) {
             return Ok(number);
         }
-        Err(self.error(format!(
-            "{} must be between {} and {}.",
-            self.setting(),
-            range.start(),
-            range.end()
-        )))
+        Err(self.error(format!("{} must be between {} and {}.", self.setting(), range.start(), range.end())))
     }
 
     fn not_numeric(&self, expected: &str, value: &Value) -> Box<EvalError> {
         let in_jsonata = if value.as_number().is_some() { expected } else { "number" };
-        self.wrong_type(
-            if self.language == Language::Jsonata { in_jsonata } else { expected },
-            value,
-        )
+        self.wrong_type(if self.language == Language::Jsonata { in_jsonata } else { expected }, value)
     }
 
     fn wrong_type(&self, expected: &str, value: &Value) -> Box<EvalError> {
@@ -178,8 +151,6 @@ impl Expression {
             _ => self.as_path().map_or("$", Path::as_str),
         };
         let (name, text) = (self.name(), value.to_text());
-        self.error(format!(
-            "The {name} field refers to value \"{text}\" which is not a valid {expected}: {source}"
-        ))
+        self.error(format!("The {name} field refers to value \"{text}\" which is not a valid {expected}: {source}"))
     }
 }

@@ -32,29 +32,17 @@ const fn function(
 
 pub(super) static FUNCTIONS: [Function; 18] = [
     function("States.Array", 0..=usize::MAX, |args, _| Ok(args.to_vec().into())),
-    function("States.ArrayContains", 2..=2, |args, _| {
-        Ok(array(&args[0])?.contains(&args[1]).into())
-    }),
-    function("States.ArrayGetItem", 2..=2, |args, _| {
-        Ok(array(&args[0])?.get(count(&args[1])?).cloned().into())
-    }),
+    function("States.ArrayContains", 2..=2, |args, _| Ok(array(&args[0])?.contains(&args[1]).into())),
+    function("States.ArrayGetItem", 2..=2, |args, _| Ok(array(&args[0])?.get(count(&args[1])?).cloned().into())),
     function("States.ArrayLength", 1..=1, |args, _| Ok(array(&args[0])?.len().into())),
-    function("States.ArrayPartition", 2..=2, |args, _| {
-        partition(array(&args[0])?, count(&args[1])?)
-    }),
-    function("States.ArrayRange", 3..=3, |args, _| {
-        range(integer(&args[0])?, integer(&args[1])?, integer(&args[2])?)
-    }),
+    function("States.ArrayPartition", 2..=2, |args, _| partition(array(&args[0])?, count(&args[1])?)),
+    function("States.ArrayRange", 3..=3, |args, _| range(integer(&args[0])?, integer(&args[1])?, integer(&args[2])?)),
     function("States.ArrayUnique", 1..=1, |args, _| Ok(unique(array(&args[0])?))),
     function("States.Base64Decode", 1..=1, |args, _| base64_decode(short_text(&args[0])?)),
-    function("States.Base64Encode", 1..=1, |args, _| {
-        Ok(BASE64.encode(short_text(&args[0])?).into())
-    }),
+    function("States.Base64Encode", 1..=1, |args, _| Ok(BASE64.encode(short_text(&args[0])?).into())),
     function("States.Format", 1..=usize::MAX, |args, _| format(text(&args[0])?, &args[1..])),
     function("States.Hash", 2..=2, |args, _| hash(&args[0], text(&args[1])?)),
-    function("States.JsonMerge", 3..=3, |args, _| {
-        merge(object(&args[0])?, object(&args[1])?, &args[2])
-    }),
+    function("States.JsonMerge", 3..=3, |args, _| merge(object(&args[0])?, object(&args[1])?, &args[2])),
     function("States.JsonToString", 1..=1, |args, _| Ok(args[0].to_json().into())),
     function("States.MathAdd", 2..=2, |args, _| Ok((int32(&args[0])? + int32(&args[1])?).into())),
     function("States.MathRandom", 2..=3, random),
@@ -83,9 +71,7 @@ fn text(value: &Value) -> Outcome<&str> {
 }
 
 fn short_text(value: &Value) -> Outcome<&str> {
-    Some(text(value)?)
-        .filter(|text| text.chars().count() <= MAX_ENCODED_CHARS)
-        .ok_or("the string is too long")
+    Some(text(value)?).filter(|text| text.chars().count() <= MAX_ENCODED_CHARS).ok_or("the string is too long")
 }
 
 /// Rounds as Java does: halves go up, also below zero.
@@ -119,11 +105,7 @@ fn range(first: i64, last: i64, step: i64) -> Outcome {
         .take(MAX_RANGE_ITEMS + 1)
         .map(Value::from)
         .collect();
-    if items.len() > MAX_RANGE_ITEMS {
-        Err("the range has too many items")
-    } else {
-        Ok(items.into())
-    }
+    if items.len() > MAX_RANGE_ITEMS { Err("the range has too many items") } else { Ok(items.into()) }
 }
 
 fn unique(items: &[Value]) -> Value {
@@ -132,8 +114,7 @@ fn unique(items: &[Value]) -> Value {
 }
 
 fn base64_decode(encoded: &str) -> Outcome {
-    let bytes =
-        BASE64.decode(encoded.replace(['\r', '\n'], "")).map_err(|_| "the string is not Base64")?;
+    let bytes = BASE64.decode(encoded.replace(['\r', '\n'], "")).map_err(|_| "the string is not Base64")?;
     Ok(String::from_utf8_lossy(&bytes).as_ref().into())
 }
 
@@ -181,27 +162,20 @@ fn write_as_java(value: &Value, out: &mut String) {
 
 fn hash(data: &Value, algorithm: &str) -> Outcome {
     let data = data.to_text().into();
-    digest::hex_digest(algorithm, short_text(&data)?)
-        .map(Value::from)
-        .ok_or("the algorithm is not supported")
+    digest::hex_digest(algorithm, short_text(&data)?).map(Value::from).ok_or("the algorithm is not supported")
 }
 
 fn merge(base: &Object, overrides: &Object, deep: &Value) -> Outcome {
     if *deep != Value::Bool(false) {
         return Err("only a shallow merge is supported, so the third argument must be false");
     }
-    Ok(Value::Object(
-        base.iter().chain(overrides.iter()).map(|(key, value)| (key, value.clone())).collect(),
-    ))
+    Ok(Value::Object(base.iter().chain(overrides.iter()).map(|(key, value)| (key, value.clone())).collect()))
 }
 
 /// The start can be drawn, and the end cannot.
 fn random(args: &[Value], env: &mut dyn Environment) -> Outcome {
     let (start, end) = (integer(&args[0])?, integer(&args[1])?);
-    let width = end
-        .checked_sub(start)
-        .filter(|width| *width > 0)
-        .ok_or("the start must be below the end")?;
+    let width = end.checked_sub(start).filter(|width| *width > 0).ok_or("the start must be below the end")?;
     let fraction = match args.get(2) {
         Some(seed) => java_first_double(integer(seed)? ^ env.seed_salt()),
         None => env.random().next_f64(),
@@ -218,9 +192,5 @@ fn split(text: &str, delimiters: &str) -> Value {
 }
 
 fn parse(json: &str) -> Outcome {
-    if json.trim().is_empty() {
-        Ok(Value::Null)
-    } else {
-        Value::parse(json).map_err(|_| "the string is not JSON")
-    }
+    if json.trim().is_empty() { Ok(Value::Null) } else { Value::parse(json).map_err(|_| "the string is not JSON") }
 }

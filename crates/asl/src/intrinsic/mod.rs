@@ -34,9 +34,7 @@ impl Call {
 
     fn read(cursor: &mut Cursor<'_>, depth: usize) -> Parsed<Self> {
         if depth > MAX_INTRINSIC_DEPTH {
-            return Err(SyntaxError(format!(
-                "at most {MAX_INTRINSIC_DEPTH} intrinsic functions may nest"
-            )));
+            return Err(SyntaxError(format!("at most {MAX_INTRINSIC_DEPTH} intrinsic functions may nest")));
         }
         let start = *cursor;
         let name = cursor.take_while(|next| next.is_alphanumeric() || next == '.');
@@ -122,10 +120,7 @@ impl Argument {
             Call::read(cursor, depth + 1).map(Self::Call)
         } else {
             let start = *cursor;
-            cursor
-                .scalar()
-                .map(Self::Literal)
-                .map_err(|_| start.expected("a path, a call, a number or a 'string'"))
+            cursor.scalar().map(Self::Literal).map_err(|_| start.expected("a path, a call, a number or a 'string'"))
         }
     }
 }
@@ -138,9 +133,7 @@ fn unescape(raw: &str) -> Parsed<String> {
     while let Some(mut next) = chars.next() {
         if next == '\\' {
             let escaped = chars.next().filter(|escaped| ESCAPABLE.contains(escaped));
-            next = escaped.ok_or_else(|| {
-                SyntaxError(r"a backslash may only come before ', {, } or \".to_owned())
-            })?;
+            next = escaped.ok_or_else(|| SyntaxError(r"a backslash may only come before ', {, } or \".to_owned()))?;
         }
         text.push(next);
     }

@@ -103,10 +103,7 @@ impl Twins {
         }
         let twin = with_stack(|| match value {
             Value::Object(object) => JValue::object(
-                object
-                    .iter()
-                    .map(|(key, member)| (key.as_str().to_owned(), self.import(member, remember)))
-                    .collect(),
+                object.iter().map(|(key, member)| (key.as_str().to_owned(), self.import(member, remember))).collect(),
             ),
             _ => JValue::array(
                 value
@@ -138,27 +135,18 @@ impl Twins {
             JValue::Bool(flag) => (*flag).into(),
             JValue::Number(float) => export_number(*float),
             JValue::String(text) => (&**text).into(),
-            JValue::Array(items) => with_stack(|| {
-                Value::Array(
-                    items.iter().map(|item| self.export(item).unwrap_or_default()).collect(),
-                )
-            }),
+            JValue::Array(items) => {
+                with_stack(|| Value::Array(items.iter().map(|item| self.export(item).unwrap_or_default()).collect()))
+            }
             JValue::Object(members) => with_stack(|| {
-                let members = members
-                    .iter()
-                    .filter_map(|(key, member)| Some((Text::from(key), self.export(member)?)));
+                let members = members.iter().filter_map(|(key, member)| Some((Text::from(key), self.export(member)?)));
                 Object::from_distinct(members.collect()).into()
             }),
             _ => return None,
         })
     }
 
-    fn measure(
-        &self,
-        value: &JValue,
-        depth: usize,
-        size: &mut usize,
-    ) -> Result<(), EvaluatorError> {
+    fn measure(&self, value: &JValue, depth: usize, size: &mut usize) -> Result<(), EvaluatorError> {
         let original = self.original(value);
         if depth + original.map_or(0, Value::depth) > MAX_DEPTH {
             return Err(failure(format!("The value is nested more than {MAX_DEPTH} levels deep")));
@@ -167,15 +155,11 @@ impl Twins {
             (Some(original), _) => original.json_len(),
             (None, JValue::String(text)) => text.len() + 3,
             (None, JValue::Array(items)) => {
-                with_stack(|| {
-                    items.iter().try_for_each(|item| self.measure(item, depth + 1, size))
-                })?;
+                with_stack(|| items.iter().try_for_each(|item| self.measure(item, depth + 1, size)))?;
                 2
             }
             (None, JValue::Object(members)) => {
-                with_stack(|| {
-                    members.values().try_for_each(|member| self.measure(member, depth + 1, size))
-                })?;
+                with_stack(|| members.values().try_for_each(|member| self.measure(member, depth + 1, size)))?;
                 members.keys().map(|key| key.len() + 3).sum::<usize>() + 2
             }
             _ => 4,
@@ -196,10 +180,6 @@ fn export_number(float: f64) -> Value {
         .into();
     };
     // Above the safe range, JavaScript prints the shortest digits that identify the double.
-    let integer = if float.abs() <= MAX_SAFE_INTEGER {
-        number.as_i64()
-    } else {
-        float.to_string().parse().ok()
-    };
+    let integer = if float.abs() <= MAX_SAFE_INTEGER { number.as_i64() } else { float.to_string().parse().ok() };
     integer.map_or(number.into(), Value::from)
 }

@@ -14,31 +14,18 @@ pub(super) static FUNCTIONS: [Function; 11] = [
     Function { name: "range", arity: 3, apply: range },
     Function { name: "hash", arity: 2, apply: hash },
     Function { name: "parse", arity: 1, apply: parse },
-    Function {
-        name: "uuid",
-        arity: 0,
-        apply: |call| Ok(JValue::string(call.session.random.borrow_mut().uuid())),
-    },
+    Function { name: "uuid", arity: 0, apply: |call| Ok(JValue::string(call.session.random.borrow_mut().uuid())) },
     Function { name: "random", arity: 1, apply: random },
     Function { name: "shuffle", arity: 1, apply: shuffle },
     Function { name: "millis", arity: 0, apply: |call| Ok(millis(call)) },
     Function { name: "now", arity: 2, apply: |call| format_now(call, call.args) },
     Function { name: "toMillis", arity: 2, apply: to_millis },
-    Function {
-        name: "eval",
-        arity: 0,
-        apply: |_| Err(failure("T1006: Attempted to invoke a non-function")),
-    },
+    Function { name: "eval", arity: 0, apply: |_| Err(failure("T1006: Attempted to invoke a non-function")) },
 ];
 
 /// AWS rounds a fraction down where it needs an integer.
-fn integer(
-    call: &Invocation<'_>,
-    position: usize,
-) -> Result<i64, jsonata_core::evaluator::EvaluatorError> {
-    Number::from_f64(call.number(position)?.floor())
-        .and_then(Number::as_i64)
-        .ok_or_else(|| call.mismatch(position))
+fn integer(call: &Invocation<'_>, position: usize) -> Result<i64, jsonata_core::evaluator::EvaluatorError> {
+    Number::from_f64(call.number(position)?.floor()).and_then(Number::as_i64).ok_or_else(|| call.mismatch(position))
 }
 
 fn partition(call: &Invocation<'_>) -> HostFnResult {
@@ -77,29 +64,21 @@ fn range(call: &Invocation<'_>) -> HostFnResult {
 }
 
 fn hash(call: &Invocation<'_>) -> HostFnResult {
-    let (subject, algorithm) = if call.args.len() == 1 {
-        (call.context, call.text(0)?)
-    } else {
-        (call.arg(0), call.text(1)?)
-    };
+    let (subject, algorithm) =
+        if call.args.len() == 1 { (call.context, call.text(0)?) } else { (call.arg(0), call.text(1)?) };
     if subject.is_undefined() {
         return Ok(JValue::Undefined);
     }
     let hex = digest::hex_digest(algorithm, subject.as_str().ok_or_else(|| call.mismatch(0))?);
-    hex.map(JValue::string).ok_or_else(|| {
-        failure(format!(
-            "D3137: Hash algorithm '{algorithm}' must be one of {}",
-            digest::ALGORITHMS
-        ))
-    })
+    hex.map(JValue::string)
+        .ok_or_else(|| failure(format!("D3137: Hash algorithm '{algorithm}' must be one of {}", digest::ALGORITHMS)))
 }
 
 fn parse(call: &Invocation<'_>) -> HostFnResult {
     match call.args.first().unwrap_or(call.context) {
         JValue::Undefined => Ok(JValue::Undefined),
         JValue::String(json) => {
-            let value = Value::parse(json)
-                .map_err(|error| failure(format!("D3137: Invalid JSON: {error}")))?;
+            let value = Value::parse(json).map_err(|error| failure(format!("D3137: Invalid JSON: {error}")))?;
             Ok(bridge::import_once(&value))
         }
         _ => Err(call.mismatch(0)),
@@ -148,23 +127,13 @@ fn to_millis(call: &Invocation<'_>) -> HostFnResult {
         return call.delegate();
     };
     let markers = picture.replace("[[", "");
-    let present: String = markers
-        .split('[')
-        .skip(1)
-        .filter_map(|marker| marker.trim_start().chars().next())
-        .collect();
-    let first = COMPONENTS
-        .iter()
-        .position(|(letters, _)| present.contains(|letter| letters.contains(letter)));
-    let missing: String =
-        COMPONENTS[..first.unwrap_or(0)].iter().map(|(_, marker)| *marker).collect();
+    let present: String = markers.split('[').skip(1).filter_map(|marker| marker.trim_start().chars().next()).collect();
+    let first = COMPONENTS.iter().position(|(letters, _)| present.contains(|letter| letters.contains(letter)));
+    let missing: String = COMPONENTS[..first.unwrap_or(0)].iter().map(|(_, marker)| *marker).collect();
     if missing.is_empty() {
         return call.delegate();
     }
     let supplied = format_now(call, &[JValue::string(missing.as_str())])?;
     let text = format!("{}{text}", supplied.as_str().unwrap_or_default());
-    call.call(
-        &JValue::builtin("toMillis"),
-        &[JValue::string(text), JValue::string(missing + picture)],
-    )
+    call.call(&JValue::builtin("toMillis"), &[JValue::string(text), JValue::string(missing + picture)])
 }

@@ -36,21 +36,13 @@ pub(super) static FUNCTIONS: [Function; 20] = [
     Function { name: REPEATED, arity: 1, apply: repeated },
     Function { name: RANGE, arity: 1, apply: |call| call.session.count_range(call.arg(0).clone()) },
     Function { name: CONCATENATE, arity: 2, apply: concatenate },
-    Function {
-        name: BOUNDED,
-        arity: 1,
-        apply: |call| measure(call.arg(0)).map(|_| call.arg(0).clone()),
-    },
+    Function { name: BOUNDED, arity: 1, apply: |call| measure(call.arg(0)).map(|_| call.arg(0).clone()) },
     Function { name: "string", arity: 1, apply: stringify },
     Function { name: "pad", arity: 3, apply: pad },
     Function { name: "join", arity: 2, apply: join },
     Function { name: "distinct", arity: 1, apply: distinct },
     Function { name: "formatInteger", arity: 2, apply: format_integer },
-    Function {
-        name: "fromMillis",
-        arity: 3,
-        apply: |call| check_widths(call.args).and_then(|()| call.delegate()),
-    },
+    Function { name: "fromMillis", arity: 3, apply: |call| check_widths(call.args).and_then(|()| call.delegate()) },
     Function { name: "contains", arity: 2, apply: regex::contains },
     Function { name: "split", arity: 3, apply: regex::split },
     Function { name: "match", arity: 3, apply: regex::matches },
@@ -79,9 +71,7 @@ fn to_text(value: &JValue) -> HostFnResult {
 
 fn concatenate(call: &Invocation<'_>) -> HostFnResult {
     let (left, right) = (to_text(call.arg(0))?, to_text(call.arg(1))?);
-    Ok(JValue::string(
-        [left.as_str().unwrap_or_default(), right.as_str().unwrap_or_default()].concat(),
-    ))
+    Ok(JValue::string([left.as_str().unwrap_or_default(), right.as_str().unwrap_or_default()].concat()))
 }
 
 fn stringify(call: &Invocation<'_>) -> HostFnResult {
@@ -120,11 +110,8 @@ pub(super) fn check_widths(args: &[JValue]) -> Result<(), EvaluatorError> {
 }
 
 fn join(call: &Invocation<'_>) -> HostFnResult {
-    let separators = call
-        .arg(0)
-        .as_array()
-        .map_or(0, Vec::len)
-        .saturating_mul(call.arg(1).as_str().map_or(0, str::len));
+    let separators =
+        call.arg(0).as_array().map_or(0, Vec::len).saturating_mul(call.arg(1).as_str().map_or(0, str::len));
     check_size(measure(call.arg(0))?.saturating_add(separators))?;
     call.delegate()
 }

@@ -37,11 +37,8 @@ impl Inputs {
         for need in needs.values_mut() {
             need.whole |= survey.looks_back;
         }
-        let is_free = |name: &&Text| {
-            **name != STATES
-                && !survey.locals.contains(name.as_str())
-                && !session::is_function(name)
-        };
+        let is_free =
+            |name: &&Text| **name != STATES && !survey.locals.contains(name.as_str()) && !session::is_function(name);
         Self { free: needs.keys().filter(is_free).cloned().collect(), needs }
     }
 
@@ -82,10 +79,7 @@ impl Need {
         };
         let starts_at_variable = !names.is_empty();
         if starts_at_variable {
-            names
-                .into_iter()
-                .fold(&mut *self, |need, name| need.fields.entry(name).or_default())
-                .whole = true;
+            names.into_iter().fold(&mut *self, |need, name| need.fields.entry(name).or_default()).whole = true;
         }
         for_each_child(node, &mut |child, is_first_step| {
             if !(starts_at_variable && is_first_step) {
@@ -100,9 +94,7 @@ impl Need {
                 let fields = self.fields.iter();
                 JValue::object(
                     fields
-                        .filter_map(|(name, need)| {
-                            Some((name.as_str().to_owned(), need.import(object.get(name)?)))
-                        })
+                        .filter_map(|(name, need)| Some((name.as_str().to_owned(), need.import(object.get(name)?))))
                         .collect(),
                 )
             }

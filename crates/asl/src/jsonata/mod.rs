@@ -44,8 +44,7 @@ impl Query {
     }
 
     pub(crate) fn parse(source: &str) -> Result<Self, Refusal> {
-        let mut tree = jsonata_core::parser::parse(source)
-            .map_err(|error| Refusal::Syntax(error.to_string()))?;
+        let mut tree = jsonata_core::parser::parse(source).map_err(|error| Refusal::Syntax(error.to_string()))?;
         let survey = tree::Survey::of(&mut tree)?;
         let inputs = Inputs::of(&mut tree, &survey);
         let plain_path = inputs::plain_path(&tree);
@@ -73,16 +72,14 @@ impl Query {
 
     /// `None` is JSONata's undefined. The error is JSONata's code and message.
     pub(crate) fn evaluate(&self, scope: &mut Scope<'_>) -> Result<Option<Value>, String> {
-        if let Some(value) = self.plain_path.as_ref().and_then(|names| inputs::follow(names, scope))
-        {
+        if let Some(value) = self.plain_path.as_ref().and_then(|names| inputs::follow(names, scope)) {
             return Ok(Some(value));
         }
         bridge::trim();
         let mut context = Context::new();
         self.inputs.bind(scope, &mut context);
         let session = Session::new(self.hosts.clone(), scope.env.now(), scope.env.random().clone());
-        let outcome =
-            session.evaluate(&self.tree, context, &jsonata_core::value::JValue::Undefined);
+        let outcome = session.evaluate(&self.tree, context, &jsonata_core::value::JValue::Undefined);
         *scope.env.random() = session.random.borrow().clone();
         outcome.and_then(|result| bridge::export(&result)).map_err(|error| reword(&error))
     }
@@ -92,12 +89,8 @@ impl Query {
 fn reword(error: &EvaluatorError) -> String {
     let (code, text) = match error.code() {
         Some(code @ "T1006") => (code, "Attempted to invoke a non-function"),
-        Some(code @ "T2003") => {
-            (code, "The left side of the range operator (..) must evaluate to an integer")
-        }
-        Some(code @ "T2004") => {
-            (code, "The right side of the range operator (..) must evaluate to an integer")
-        }
+        Some(code @ "T2003") => (code, "The left side of the range operator (..) must evaluate to an integer"),
+        Some(code @ "T2004") => (code, "The right side of the range operator (..) must evaluate to an integer"),
         Some(code @ "D3001") => (code, "Attempting to invoke string function on Infinity or NaN"),
         _ => return error.message().to_owned(),
     };

@@ -21,9 +21,7 @@ pub(super) fn translate(pattern: &str) -> String {
         let escaped = rest.strip_prefix('\\').and_then(|after| after.chars().next());
         let (token, after) = rest.split_at(next.len_utf8() + escaped.map_or(0, char::len_utf8));
         rest = after;
-        let before_set = rest
-            .strip_prefix('\\')
-            .is_some_and(|rest| rest.starts_with(['d', 'D', 'w', 'W', 's', 'S']));
+        let before_set = rest.strip_prefix('\\').is_some_and(|rest| rest.starts_with(['d', 'D', 'w', 'W', 's', 'S']));
         match (token, in_class) {
             (r"\d", _) => out.push_str("[0-9]"),
             (r"\D", _) => out.push_str("[^0-9]"),
@@ -104,9 +102,7 @@ impl<'a> Search<'a> {
         let mut from = 0;
         while all.len() < limit && (all.is_empty() || from < self.text.len()) {
             let captures = self.regex.captures_from_pos(self.text, from).map_err(invalid)?;
-            let Some((whole, captures)) =
-                captures.and_then(|captures| Some((captures.get(0)?, captures)))
-            else {
+            let Some((whole, captures)) = captures.and_then(|captures| Some((captures.get(0)?, captures))) else {
                 break;
             };
             if whole.as_str().is_empty() && !all.is_empty() {
@@ -115,8 +111,7 @@ impl<'a> Search<'a> {
             if all.len() >= MAX_SEQUENCE_ITEMS {
                 return Err(out_of_memory());
             }
-            let groups =
-                captures.iter().skip(1).map(|group| group.map(|group| group.as_str())).collect();
+            let groups = captures.iter().skip(1).map(|group| group.map(|group| group.as_str())).collect();
             all.push(Found { start: whole.start(), text: whole.as_str(), groups });
             from = whole.end();
         }
@@ -131,10 +126,9 @@ fn describer<'a>(text: &'a str, keys: &'a [&str]) -> impl FnMut(&Found<'_>) -> J
     move |found| {
         units += text[bytes..found.start].encode_utf16().count();
         bytes = found.start;
-        let positions = [units, units + found.text.encode_utf16().count()]
-            .map(|at| JValue::Number(Number::from(at).as_f64()));
-        let groups =
-            found.groups.iter().map(|group| group.map_or(JValue::Undefined, JValue::string));
+        let positions =
+            [units, units + found.text.encode_utf16().count()].map(|at| JValue::Number(Number::from(at).as_f64()));
+        let groups = found.groups.iter().map(|group| group.map_or(JValue::Undefined, JValue::string));
         let members = [("match", JValue::string(found.text))]
             .into_iter()
             .chain(keys.iter().copied().zip(positions))
@@ -145,28 +139,20 @@ fn describer<'a>(text: &'a str, keys: &'a [&str]) -> impl FnMut(&Found<'_>) -> J
 
 pub(super) fn contains(call: &Invocation<'_>) -> HostFnResult {
     match Search::of(call)? {
-        Some(search) if search.rest.is_empty() => {
-            search.regex.is_match(search.text).map(JValue::Bool).map_err(invalid)
-        }
+        Some(search) if search.rest.is_empty() => search.regex.is_match(search.text).map(JValue::Bool).map_err(invalid),
         _ => call.delegate(),
     }
 }
 
 pub(super) fn matches(call: &Invocation<'_>) -> HostFnResult {
-    let Some((limit, search)) =
-        Search::of(call)?.and_then(|search| Some((search.limit(0)?, search)))
-    else {
+    let Some((limit, search)) = Search::of(call)?.and_then(|search| Some((search.limit(0)?, search))) else {
         return call.delegate();
     };
-    Ok(JValue::sequence(
-        search.find(limit)?.iter().map(describer(search.text, &["index"])).collect(),
-    ))
+    Ok(JValue::sequence(search.find(limit)?.iter().map(describer(search.text, &["index"])).collect()))
 }
 
 pub(super) fn split(call: &Invocation<'_>) -> HostFnResult {
-    let Some((limit, search)) =
-        Search::of(call)?.and_then(|search| Some((search.limit(0)?, search)))
-    else {
+    let Some((limit, search)) = Search::of(call)?.and_then(|search| Some((search.limit(0)?, search))) else {
         return call.delegate();
     };
     let (mut pieces, mut from) = (Vec::new(), 0);
@@ -180,14 +166,10 @@ pub(super) fn split(call: &Invocation<'_>) -> HostFnResult {
 }
 
 pub(super) fn replace(call: &Invocation<'_>) -> HostFnResult {
-    let usable = |search: &Search<'_>| {
-        search.rest.first().is_some_and(|with| with.is_string() || with.is_function())
-    };
-    let Some((limit, search)) =
-        Search::of(call)?.filter(usable).and_then(|search| Some((search.limit(1)?, search)))
+    let usable = |search: &Search<'_>| search.rest.first().is_some_and(|with| with.is_string() || with.is_function());
+    let Some((limit, search)) = Search::of(call)?.filter(usable).and_then(|search| Some((search.limit(1)?, search)))
     else {
-        let texts: Vec<_> =
-            [call.context].into_iter().chain(call.args).filter_map(JValue::as_str).collect();
+        let texts: Vec<_> = [call.context].into_iter().chain(call.args).filter_map(JValue::as_str).collect();
         if let [.., text, pattern, replacement] = texts[..] {
             check_size(text.matches(pattern).count().saturating_mul(replacement.len()))?;
         }
@@ -201,9 +183,7 @@ pub(super) fn replace(call: &Invocation<'_>) -> HostFnResult {
             JValue::String(template) => expand(template, &found, &mut out)?,
             function => {
                 let replacement = call.call(function, &[describe(&found)])?;
-                let not_text = || {
-                    failure("D3012: Attempted to replace a matched string with a non-string value")
-                };
+                let not_text = || failure("D3012: Attempted to replace a matched string with a non-string value");
                 out.push_str(replacement.as_str().ok_or_else(not_text)?);
             }
         }

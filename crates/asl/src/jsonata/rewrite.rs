@@ -23,8 +23,7 @@ pub(super) fn install_hosts(tree: &mut AstNode, survey: &Survey) -> Vec<Host> {
     rewriter.visit(tree);
     // Where the expression binds a function's name itself, ours is what the name means outside
     // that binding.
-    let mut prelude: Vec<_> =
-        survey.locals.iter().filter_map(|name| rewriter.outer_binding(name)).collect();
+    let mut prelude: Vec<_> = survey.locals.iter().filter_map(|name| rewriter.outer_binding(name)).collect();
     if !prelude.is_empty() {
         prelude.push(take(tree));
         *tree = AstNode::Block(prelude);
@@ -43,8 +42,7 @@ impl Rewriter<'_> {
     fn visit(&mut self, node: &mut AstNode) {
         let (outer, is_lambda) = (self.repeating, matches!(node, AstNode::Lambda { .. }));
         // A call after `~>`, even at the start of a path, is given one more argument, so it must stay as it is.
-        let may_be_piped =
-            matches!(node, AstNode::Binary { op: BinaryOp::ChainPipe, .. } | AstNode::Path { .. });
+        let may_be_piped = matches!(node, AstNode::Binary { op: BinaryOp::ChainPipe, .. } | AstNode::Path { .. });
         for_each_child(node, &mut |child, same_context| {
             let repeating = outer || is_lambda || !same_context;
             let counted = repeating && copies(child) && !(may_be_piped && same_context);
@@ -56,9 +54,7 @@ impl Rewriter<'_> {
         });
         self.repeating = outer;
         match node {
-            AstNode::Function { name, args, is_builtin: true }
-                if !self.survey.locals.contains(name) =>
-            {
+            AstNode::Function { name, args, is_builtin: true } if !self.survey.locals.contains(name) => {
                 if let Some(alias) = self.install(name, true) {
                     *name = alias;
                     args.push(AstNode::Variable(String::new()));
@@ -128,8 +124,7 @@ impl Rewriter<'_> {
         if self.repeating {
             self.count_variable(part, REPEATED);
         }
-        let can_repeat =
-            self.survey.lambdas > 0 || self.survey.constructors > HARMLESS_CONSTRUCTORS;
+        let can_repeat = self.survey.lambdas > 0 || self.survey.constructors > HARMLESS_CONSTRUCTORS;
         let can_be_large = matches!(
             part,
             AstNode::Variable(_)
@@ -147,8 +142,7 @@ impl Rewriter<'_> {
 
     /// A function that returns what it captured lets `$map` repeat one value, as a constructor can.
     fn bound_captured(&mut self, result: &mut AstNode, params: &[String]) {
-        let is_captured =
-            |node: &AstNode| matches!(node, AstNode::Variable(name) if !params.contains(name));
+        let is_captured = |node: &AstNode| matches!(node, AstNode::Variable(name) if !params.contains(name));
         match result {
             AstNode::Block(items) => {
                 if let Some(last) = items.last_mut() {
@@ -160,9 +154,7 @@ impl Rewriter<'_> {
                     self.bound_captured(branch, params);
                 }
             }
-            AstNode::Path { steps }
-                if steps.first().is_some_and(|step| is_captured(&step.node)) =>
-            {
+            AstNode::Path { steps } if steps.first().is_some_and(|step| is_captured(&step.node)) => {
                 self.bound(result);
             }
             _ if is_captured(result) => self.bound(result),
@@ -172,19 +164,11 @@ impl Rewriter<'_> {
 
     fn outer_binding(&mut self, name: &str) -> Option<AstNode> {
         let rhs = Box::new(AstNode::Variable(self.install(name, false)?));
-        Some(AstNode::Binary {
-            op: BinaryOp::ColonEqual,
-            lhs: Box::new(AstNode::variable(name)),
-            rhs,
-        })
+        Some(AstNode::Binary { op: BinaryOp::ColonEqual, lhs: Box::new(AstNode::variable(name)), rhs })
     }
 
     fn call(&mut self, name: &str, args: Vec<AstNode>) -> AstNode {
-        AstNode::Function {
-            name: self.install(name, false).unwrap_or_default(),
-            args,
-            is_builtin: true,
-        }
+        AstNode::Function { name: self.install(name, false).unwrap_or_default(), args, is_builtin: true }
     }
 
     /// The alias of our function `name`, if there is such a function.

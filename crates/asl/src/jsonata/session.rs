@@ -11,8 +11,7 @@ use jsonata_core::value::JValue;
 
 use super::{bridge, functions, guard};
 use crate::limits::{
-    MAX_JSONATA_DEPTH, MAX_JSONATA_MEMORY_BYTES, MAX_JSONATA_MILLIS, MAX_JSONATA_RANGE_ITEMS,
-    MAX_SEQUENCE_ITEMS,
+    MAX_JSONATA_DEPTH, MAX_JSONATA_MEMORY_BYTES, MAX_JSONATA_MILLIS, MAX_JSONATA_RANGE_ITEMS, MAX_SEQUENCE_ITEMS,
 };
 use crate::{Random, Timestamp};
 
@@ -88,33 +87,15 @@ impl Session {
     pub(super) fn new(hosts: Arc<[Host]>, now: Timestamp, random: Random) -> Rc<Self> {
         let (reentry, tracked, tracked_bytes, range_items) = Default::default();
         let deadline = Instant::now() + Duration::from_millis(MAX_JSONATA_MILLIS);
-        Rc::new(Self {
-            hosts,
-            now,
-            random: random.into(),
-            deadline,
-            reentry,
-            tracked,
-            tracked_bytes,
-            range_items,
-        })
+        Rc::new(Self { hosts, now, random: random.into(), deadline, reentry, tracked, tracked_bytes, range_items })
     }
 
-    pub(super) fn evaluate(
-        self: &Rc<Self>,
-        tree: &AstNode,
-        context: Context,
-        data: &JValue,
-    ) -> HostFnResult {
+    pub(super) fn evaluate(self: &Rc<Self>, tree: &AstNode, context: Context, data: &JValue) -> HostFnResult {
         if self.reentry.get() > MAX_REENTRY {
-            return Err(failure(
-                "U1001: Stack overflow error: Check for non-terminating recursive function",
-            ));
+            return Err(failure("U1001: Stack overflow error: Check for non-terminating recursive function"));
         }
         if self.reentry.get() > 0 && Instant::now() > self.deadline {
-            return Err(failure(format!(
-                "D1012: Evaluation timeout after {MAX_JSONATA_MILLIS} milliseconds"
-            )));
+            return Err(failure(format!("D1012: Evaluation timeout after {MAX_JSONATA_MILLIS} milliseconds")));
         }
         let options = EvaluatorOptions {
             timeout_ms: Some(MAX_JSONATA_MILLIS),
@@ -125,8 +106,7 @@ impl Session {
         let mut evaluator = Evaluator::with_options(context, options);
         for &host in &*self.hosts {
             let session = Rc::clone(self);
-            evaluator
-                .register_fn(host.alias(), move |args: &[JValue]| session.invoke(host, args))?;
+            evaluator.register_fn(host.alias(), move |args: &[JValue]| session.invoke(host, args))?;
         }
         self.reentry.update(|depth| depth + 1);
         let outcome = evaluator.evaluate(tree, data);
@@ -139,8 +119,7 @@ impl Session {
             Some(split) if direct => split,
             _ => (&JValue::Undefined, &args[..args.len().min(function.arity)]),
         };
-        let result =
-            (function.apply)(&Invocation { session: self, name: function.name, args, context })?;
+        let result = (function.apply)(&Invocation { session: self, name: function.name, args, context })?;
         self.track(&result)?;
         Ok(result)
     }
@@ -148,18 +127,12 @@ impl Session {
     /// Passes on an array made from next to nothing, unless there have been too many.
     pub(super) fn count_range(&self, range: JValue) -> HostFnResult {
         self.range_items.update(|items| items + range.as_array().map_or(0, Vec::len));
-        if self.range_items.get() > MAX_JSONATA_RANGE_ITEMS {
-            Err(bridge::out_of_memory())
-        } else {
-            Ok(range)
-        }
+        if self.range_items.get() > MAX_JSONATA_RANGE_ITEMS { Err(bridge::out_of_memory()) } else { Ok(range) }
     }
 
     /// Refuses a string that is too large alone, or together with the others that are still in use.
     fn track(&self, result: &JValue) -> Result<(), EvaluatorError> {
-        let Some(text) = result
-            .as_rc_str()
-            .filter(|text| text.len() >= TRACKED_BYTES && Rc::strong_count(text) == 1)
+        let Some(text) = result.as_rc_str().filter(|text| text.len() >= TRACKED_BYTES && Rc::strong_count(text) == 1)
         else {
             return Ok(());
         };
@@ -219,10 +192,6 @@ impl Invocation<'_> {
             AstNode::Variable(position.to_string())
         };
         let args = args.iter().enumerate().map(bind).collect();
-        self.session.evaluate(
-            &AstNode::Function { name, args, is_builtin: true },
-            context,
-            self.context,
-        )
+        self.session.evaluate(&AstNode::Function { name, args, is_builtin: true }, context, self.context)
     }
 }

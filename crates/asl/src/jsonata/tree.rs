@@ -40,22 +40,15 @@ pub(super) fn for_each_child(node: &mut AstNode, visit: &mut dyn FnMut(&mut AstN
         AstNode::Call { procedure, args } => {
             [&mut **procedure].into_iter().chain(args).for_each(|child| visit(child, true));
         }
-        AstNode::Object(pairs) => pairs
-            .iter_mut()
-            .flat_map(|(key, value)| [key, value])
-            .for_each(|child| visit(child, true)),
+        AstNode::Object(pairs) => {
+            pairs.iter_mut().flat_map(|(key, value)| [key, value]).for_each(|child| visit(child, true))
+        }
         AstNode::ObjectTransform { input, pattern } => {
             visit(input, true);
-            pattern
-                .iter_mut()
-                .flat_map(|(key, value)| [key, value])
-                .for_each(|child| visit(child, false));
+            pattern.iter_mut().flat_map(|(key, value)| [key, value]).for_each(|child| visit(child, false));
         }
         AstNode::Conditional { condition, then_branch, else_branch } => {
-            [condition, then_branch]
-                .into_iter()
-                .chain(else_branch)
-                .for_each(|child| visit(child, true));
+            [condition, then_branch].into_iter().chain(else_branch).for_each(|child| visit(child, true));
         }
         AstNode::Sort { input, terms } => {
             visit(input, true);
@@ -101,9 +94,7 @@ impl Survey {
                 self.refuse(Refusal::Unsupported("Reference to '$$' is not supported.".to_owned()));
             }
             AstNode::Binary { op: BinaryOp::Coalesce | BinaryOp::Default, .. } => {
-                self.refuse(Refusal::Syntax(
-                    "The operators ?? and ?: are not in JSONata 2.0.6".to_owned(),
-                ));
+                self.refuse(Refusal::Syntax("The operators ?? and ?: are not in JSONata 2.0.6".to_owned()));
             }
             AstNode::Binary { op: BinaryOp::ColonEqual, lhs, .. } => {
                 if let AstNode::Variable(name) = &**lhs {
@@ -132,9 +123,7 @@ impl Survey {
     }
 
     fn refuse_at_top(&mut self, reference: &str) {
-        self.refuse(Refusal::Unsupported(format!(
-            "Reference to '{reference}' at the top level is not supported."
-        )));
+        self.refuse(Refusal::Unsupported(format!("Reference to '{reference}' at the top level is not supported.")));
     }
 
     fn refuse(&mut self, refusal: Refusal) {

@@ -45,15 +45,9 @@ const OPERATORS: [(&str, Operator); 16] = [
     (">", |left, right| order(left, right).is_some_and(Ordering::is_gt)),
     ("in", is_in),
     ("nin", |left, right| !is_in(left, right)),
-    ("subsetof", |left, right| {
-        items(left).is_some_and(|all| all.iter().all(|item| is_in(Some(item), right)))
-    }),
-    ("anyof", |left, right| {
-        items(left).is_some_and(|all| all.iter().any(|item| is_in(Some(item), right)))
-    }),
-    ("noneof", |left, right| {
-        items(left).is_some_and(|all| !all.iter().any(|item| is_in(Some(item), right)))
-    }),
+    ("subsetof", |left, right| items(left).is_some_and(|all| all.iter().all(|item| is_in(Some(item), right)))),
+    ("anyof", |left, right| items(left).is_some_and(|all| all.iter().any(|item| is_in(Some(item), right)))),
+    ("noneof", |left, right| items(left).is_some_and(|all| !all.iter().any(|item| is_in(Some(item), right)))),
     ("size", |left, right| size(left).is_some_and(|size| right == Some(&size.into()))),
     ("empty", |left, right| size(left).is_some_and(|size| right == Some(&(size == 0).into()))),
     ("contains", |left, right| match (left, right) {
@@ -75,9 +69,7 @@ fn loosely_equal(left: Option<&Value>, right: Option<&Value>) -> bool {
 fn order(left: Option<&Value>, right: Option<&Value>) -> Option<Ordering> {
     match (left?, right?) {
         (Value::Number(left), Value::Number(right)) => Some(left.cmp(right)),
-        (Value::String(left), Value::String(right)) => {
-            Some(left.encode_utf16().cmp(right.encode_utf16()))
-        }
+        (Value::String(left), Value::String(right)) => Some(left.encode_utf16().cmp(right.encode_utf16())),
         _ => None,
     }
 }
@@ -101,11 +93,7 @@ impl Filter {
         group(cursor, depth).map(Self)
     }
 
-    pub(super) fn accepts(
-        &self,
-        candidate: &Value,
-        search: &mut Search<'_, '_>,
-    ) -> Result<bool, Miss> {
+    pub(super) fn accepts(&self, candidate: &Value, search: &mut Search<'_, '_>) -> Result<bool, Miss> {
         self.0.holds(candidate, search)
     }
 }
@@ -113,9 +101,7 @@ impl Filter {
 /// Reads what follows `(`, up to and including its `)`.
 fn group(cursor: &mut Cursor<'_>, depth: usize) -> Parsed<Test> {
     if depth > MAX_FILTER_DEPTH {
-        return Err(SyntaxError(format!(
-            "the filter is nested more than {MAX_FILTER_DEPTH} levels deep"
-        )));
+        return Err(SyntaxError(format!("the filter is nested more than {MAX_FILTER_DEPTH} levels deep")));
     }
     let mut alternatives = Vec::new();
     loop {
@@ -133,8 +119,7 @@ fn group(cursor: &mut Cursor<'_>, depth: usize) -> Parsed<Test> {
 
 fn term(cursor: &mut Cursor<'_>, depth: usize) -> Parsed<Test> {
     let negated = cursor.eat_spaced("!");
-    let test =
-        if cursor.eat_spaced("(") { group(cursor, depth + 1)? } else { comparison(cursor, depth)? };
+    let test = if cursor.eat_spaced("(") { group(cursor, depth + 1)? } else { comparison(cursor, depth)? };
     Ok(if negated { Test::Not(Box::new(test)) } else { test })
 }
 
@@ -143,8 +128,7 @@ fn comparison(cursor: &mut Cursor<'_>, depth: usize) -> Parsed<Test> {
     if cursor.eat_spaced("=~") {
         cursor.require("/")?;
         let pattern = cursor.delimited('/')?;
-        let flags: String =
-            cursor.take_while(char::is_alphabetic).matches(['i', 'm', 's', 'x']).collect();
+        let flags: String = cursor.take_while(char::is_alphabetic).matches(['i', 'm', 's', 'x']).collect();
         let pattern = format!(r"\A(?{flags}:{pattern})\z");
         fancy_regex::Expr::parse_tree(&pattern).map_err(|error| SyntaxError(error.to_string()))?;
         return Ok(Test::Matches(left, pattern));
@@ -205,14 +189,12 @@ impl Test {
             }
             Self::Not(test) => !test.holds(candidate, search)?,
             Self::Exists(operand) => operand.value(candidate, search)?.is_some(),
-            Self::Compare(left, operator, right) => operator(
-                left.value(candidate, search)?.as_ref(),
-                right.value(candidate, search)?.as_ref(),
-            ),
+            Self::Compare(left, operator, right) => {
+                operator(left.value(candidate, search)?.as_ref(), right.value(candidate, search)?.as_ref())
+            }
             Self::Matches(operand, pattern) => match operand.value(candidate, search)? {
                 Some(value) if value.depth() == 0 => {
-                    let regex =
-                        crate::regex_cache::compiled(pattern).map_err(|_| Miss::TooLarge)?;
+                    let regex = crate::regex_cache::compiled(pattern).map_err(|_| Miss::TooLarge)?;
                     regex.is_match(value.to_text().as_str()).map_err(|_| Miss::TooLarge)?
                 }
                 _ => false,
@@ -226,13 +208,10 @@ impl Operand {
         let found = match self {
             Self::Literal(value) => Ok(value.clone()),
             Self::Current(segments) => search.select(segments, candidate),
-            Self::Rooted(path) if path.root == Root::Data => {
-                search.select(&path.segments, search.root)
+            Self::Rooted(path) if path.root == Root::Data => search.select(&path.segments, search.root),
+            Self::Rooted(path) => {
+                path.start(search.scope).ok_or(Miss::Variable).and_then(|start| search.select(&path.segments, &start))
             }
-            Self::Rooted(path) => path
-                .start(search.scope)
-                .ok_or(Miss::Variable)
-                .and_then(|start| search.select(&path.segments, &start)),
         };
         match found {
             Err(Miss::TooLarge) => Err(Miss::TooLarge),

@@ -28,8 +28,7 @@ impl Context {
 /// Whether `name` is a Unicode identifier, as a workflow variable's name must be.
 pub(crate) fn is_variable_name(name: &str) -> bool {
     let mut chars = name.chars();
-    chars.next().is_some_and(unicode_ident::is_xid_start)
-        && chars.all(unicode_ident::is_xid_continue)
+    chars.next().is_some_and(unicode_ident::is_xid_start) && chars.all(unicode_ident::is_xid_continue)
 }
 
 impl Path {
@@ -101,11 +100,7 @@ fn bracketed(cursor: &mut Cursor<'_>, context: Context) -> Parsed<Segment> {
     }
     if matches!(cursor.peek(), Some('\'' | '"')) {
         let mut names = list(cursor, quoted)?;
-        return Ok(if names.len() == 1 {
-            Segment::Field(names.remove(0))
-        } else {
-            Segment::Fields(names)
-        });
+        return Ok(if names.len() == 1 { Segment::Field(names.remove(0)) } else { Segment::Fields(names) });
     }
     let start = *cursor;
     let from = integer(cursor).ok();
@@ -122,10 +117,7 @@ fn bracketed(cursor: &mut Cursor<'_>, context: Context) -> Parsed<Segment> {
     Ok(if let [index] = indexes[..] { Segment::Index(index) } else { Segment::Indexes(indexes) })
 }
 
-pub(super) fn list<T>(
-    cursor: &mut Cursor<'_>,
-    item: fn(&mut Cursor<'_>) -> Parsed<T>,
-) -> Parsed<Vec<T>> {
+pub(super) fn list<T>(cursor: &mut Cursor<'_>, item: fn(&mut Cursor<'_>) -> Parsed<T>) -> Parsed<Vec<T>> {
     let mut items = vec![item(cursor)?];
     while cursor.eat_spaced(",") {
         items.push(item(cursor)?);
@@ -138,8 +130,7 @@ fn integer(cursor: &mut Cursor<'_>) -> Parsed<i64> {
     cursor.skip_space();
     let mut ahead = *cursor;
     let digits = ahead.take_while(|next| next.is_ascii_digit() || next == '-');
-    let integer =
-        digits.parse().map_err(|_| cursor.expected("an index, a quoted name, `*` or a filter"))?;
+    let integer = digits.parse().map_err(|_| cursor.expected("an index, a quoted name, `*` or a filter"))?;
     *cursor = ahead;
     Ok(integer)
 }

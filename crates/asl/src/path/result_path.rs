@@ -46,8 +46,9 @@ impl ResultPath {
         match &self.0 {
             Target::Whole => Ok(result),
             Target::Nowhere => Ok(input.clone()),
-            Target::Inside(path) => EvalErrorKind::Runtime
-                .check_depth(FIELD, place(&path.segments, Some(input), result)?),
+            Target::Inside(path) => {
+                EvalErrorKind::Runtime.check_depth(FIELD, place(&path.segments, Some(input), result)?)
+            }
             Target::Unfilled(placeholder) => Err(crate::expression::unfilled(FIELD, placeholder)),
         }
     }
@@ -76,11 +77,7 @@ fn place(segments: &[Segment], within: Option<&Value>, result: Value) -> Evaluat
 }
 
 /// AWS's error for a step of a reference path that the data has no place for.
-pub(crate) fn conflict(
-    field: &str,
-    segment: &Segment,
-    within: Option<&Value>,
-) -> Box<crate::EvalError> {
+pub(crate) fn conflict(field: &str, segment: &Segment, within: Option<&Value>) -> Box<crate::EvalError> {
     let step = match segment {
         Segment::Field(name) => Value::from(name),
         Segment::Index(index) => Value::from(*index),

@@ -45,10 +45,7 @@ impl Path {
         match miss {
             Miss::Variable => "The variable is not defined".to_owned(),
             Miss::TooLarge => "The path matches too many values".to_owned(),
-            Miss::Absent(at)
-                if at + 1 < self.segments.len()
-                    && matches!(self.segments[at], Segment::Field(_)) =>
-            {
+            Miss::Absent(at) if at + 1 < self.segments.len() && matches!(self.segments[at], Segment::Field(_)) => {
                 format!("Missing property in path ${}", bracketed(&self.segments[..=at]))
             }
             Miss::WrongType(at, found) if matches!(self.segments[at], Segment::Field(_)) => {
@@ -89,11 +86,8 @@ impl Search<'_, '_> {
             match segment {
                 Segment::Function(_) => return Err(Miss::Absent(at)),
                 Segment::Fields(names) if at + 1 == segments.len() => {
-                    let eligible = |value: &&Value| {
-                        !scanning || names.iter().all(|name| value.get(name).is_some())
-                    };
-                    let picked =
-                        matches.into_iter().filter(eligible).filter_map(|value| pick(names, value));
+                    let eligible = |value: &&Value| !scanning || names.iter().all(|name| value.get(name).is_some());
+                    let picked = matches.into_iter().filter(eligible).filter_map(|value| pick(names, value));
                     return Ok(Value::Array(picked.collect()));
                 }
                 _ => {}
@@ -105,9 +99,7 @@ impl Search<'_, '_> {
                     .filter_map(|value| value.as_array())
                     .flat_map(|items| items.iter().map(std::ptr::from_ref))
                     .collect();
-                matches.retain(|value| {
-                    value.as_array().is_some() || !in_arrays.contains(&std::ptr::from_ref(*value))
-                });
+                matches.retain(|value| value.as_array().is_some() || !in_arrays.contains(&std::ptr::from_ref(*value)));
             }
             let mut next = Vec::new();
             for value in matches {
@@ -127,12 +119,7 @@ impl Search<'_, '_> {
         if self.visits > MAX_PATH_VISITS { Err(Miss::TooLarge) } else { Ok(()) }
     }
 
-    fn expand<'v>(
-        &mut self,
-        segment: &Segment,
-        value: &'v Value,
-        out: &mut Vec<&'v Value>,
-    ) -> Result<(), Miss> {
+    fn expand<'v>(&mut self, segment: &Segment, value: &'v Value, out: &mut Vec<&'v Value>) -> Result<(), Miss> {
         match (segment, value) {
             (Segment::Field(name), _) => out.extend(value.get(name)),
             (Segment::Fields(names), _) => {
@@ -150,8 +137,7 @@ impl Search<'_, '_> {
             (Segment::Wildcard, _) => out.extend(children(value)),
             (Segment::Descendants, _) => containers(value, out)?,
             (Segment::Filter(filter), Value::Array(_) | Value::Object(_)) => {
-                let candidates =
-                    value.as_array().map_or(std::slice::from_ref(value), |items| items);
+                let candidates = value.as_array().map_or(std::slice::from_ref(value), |items| items);
                 for candidate in candidates {
                     if filter.accepts(candidate, self)? {
                         out.push(candidate);
@@ -180,9 +166,7 @@ fn follow(segments: &[Segment], mut value: &Value) -> Result<Value, Miss> {
 
 fn pick(names: &[crate::Text], value: &Value) -> Option<Value> {
     let object = value.as_object()?;
-    Some(Value::Object(
-        names.iter().filter_map(|name| Some((name, object.get(name)?.clone()))).collect(),
-    ))
+    Some(Value::Object(names.iter().filter_map(|name| Some((name, object.get(name)?.clone()))).collect()))
 }
 
 /// A negative index counts from the end.
@@ -197,9 +181,7 @@ fn item(items: &[Value], index: i64) -> Option<&Value> {
 
 fn children(value: &Value) -> impl Iterator<Item = &Value> {
     let items = value.as_array().into_iter().flat_map(|items| items.iter());
-    items.chain(
-        value.as_object().into_iter().flat_map(|object| object.iter().map(|(_, member)| member)),
-    )
+    items.chain(value.as_object().into_iter().flat_map(|object| object.iter().map(|(_, member)| member)))
 }
 
 /// Lists `value` and every array and object inside it, parents first.

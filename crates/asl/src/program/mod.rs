@@ -9,12 +9,9 @@ use std::collections::HashMap;
 use std::ops::Index;
 
 pub use self::map::{
-    CsvHeader, Distributed, ItemBatcher, ItemFormat, ItemReader, ItemSource, Map, ResultWriter,
-    Transformation,
+    CsvHeader, Distributed, ItemBatcher, ItemFormat, ItemReader, ItemSource, Map, ResultWriter, Transformation,
 };
-pub use self::state::{
-    Catcher, Choice, ChoiceRule, Fail, Language, Retrier, State, StateKind, Wait,
-};
+pub use self::state::{Catcher, Choice, ChoiceRule, Fail, Language, Retrier, State, StateKind, Wait};
 pub use self::task::{Integration, Pattern, Resource, Task};
 use crate::Text;
 
@@ -52,17 +49,8 @@ pub struct Program {
 }
 
 impl Program {
-    pub(crate) fn new(
-        definition: Text,
-        states: Vec<State>,
-        top: Flow,
-        timeout_seconds: Option<u32>,
-    ) -> Self {
-        let by_name = states
-            .iter()
-            .enumerate()
-            .map(|(index, state)| (state.name.clone(), StateId(index)))
-            .collect();
+    pub(crate) fn new(definition: Text, states: Vec<State>, top: Flow, timeout_seconds: Option<u32>) -> Self {
+        let by_name = states.iter().enumerate().map(|(index, state)| (state.name.clone(), StateId(index))).collect();
         Self { definition, top, timeout_seconds, states, by_name }
     }
 

@@ -24,11 +24,7 @@ impl Number {
 
     /// The value, if it is whole and fits. `2.0` is whole.
     pub fn as_i64(self) -> Option<i64> {
-        if let Form::Signed(integer) = self.0 {
-            Some(integer)
-        } else {
-            self.whole()?.try_into().ok()
-        }
+        if let Form::Signed(integer) = self.0 { Some(integer) } else { self.whole()?.try_into().ok() }
     }
 
     /// The nearest double.
@@ -51,9 +47,7 @@ impl Number {
         match self.0 {
             Form::Signed(integer) => Some(integer.into()),
             Form::Unsigned(integer) => Some(integer.into()),
-            Form::Float(float) => {
-                (float.fract() == 0.0 && float.abs() < 1e30).then_some(float as i128)
-            }
+            Form::Float(float) => (float.fract() == 0.0 && float.abs() < 1e30).then_some(float as i128),
         }
     }
 

@@ -35,9 +35,7 @@ impl Object {
     }
 
     /// The members, in order.
-    pub fn iter(
-        &self,
-    ) -> impl ExactSizeIterator<Item = (&Text, &Value)> + DoubleEndedIterator + Clone {
+    pub fn iter(&self) -> impl ExactSizeIterator<Item = (&Text, &Value)> + DoubleEndedIterator + Clone {
         self.members.iter().map(|(key, value)| (key, value))
     }
 
@@ -58,16 +56,12 @@ impl Object {
             Some(position) => (&self.members[..position], &self.members[position + 1..]),
             None => (&self.members[..], &[][..]),
         };
-        Self::from_distinct(
-            before.iter().cloned().chain([member]).chain(after.iter().cloned()).collect(),
-        )
+        Self::from_distinct(before.iter().cloned().chain([member]).chain(after.iter().cloned()).collect())
     }
 
     /// A copy that lacks `key`.
     pub fn without(&self, key: &str) -> Self {
-        Self::from_distinct(
-            self.members.iter().filter(|(name, _)| name.as_str() != key).cloned().collect(),
-        )
+        Self::from_distinct(self.members.iter().filter(|(name, _)| name.as_str() != key).cloned().collect())
     }
 
     /// Identifies the shared allocation for as long as a clone of this object lives.
@@ -85,19 +79,16 @@ impl Default for Object {
 /// A repeated key keeps its first place and takes its last value.
 impl<K: Into<Text>> FromIterator<(K, Value)> for Object {
     fn from_iter<I: IntoIterator<Item = (K, Value)>>(members: I) -> Self {
-        let members: Arc<[_]> =
-            members.into_iter().map(|(key, value)| (key.into(), value)).collect();
+        let members: Arc<[_]> = members.into_iter().map(|(key, value)| (key.into(), value)).collect();
         let repeats = |at: usize| members[..at].iter().any(|(key, _)| *key == members[at].0);
         if members.len() <= NARROW && !(1..members.len()).any(repeats) {
             return Self::from_distinct(members);
         }
-        let mut latest: HashMap<&Text, &Value> =
-            members.iter().map(|(key, value)| (key, value)).collect();
+        let mut latest: HashMap<&Text, &Value> = members.iter().map(|(key, value)| (key, value)).collect();
         if latest.len() == members.len() {
             return Self::from_distinct(members);
         }
-        let distinct =
-            members.iter().filter_map(|(key, _)| Some((key.clone(), latest.remove(key)?.clone())));
+        let distinct = members.iter().filter_map(|(key, _)| Some((key.clone(), latest.remove(key)?.clone())));
         Self::from_distinct(distinct.collect())
     }
 }

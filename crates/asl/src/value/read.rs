@@ -61,9 +61,7 @@ impl Builder {
         if self.recent.is_empty() || text.len() > 32 {
             return text.into();
         }
-        let hash = text
-            .bytes()
-            .fold(0_usize, |hash, byte| hash.wrapping_mul(31).wrapping_add(byte.into()));
+        let hash = text.bytes().fold(0_usize, |hash, byte| hash.wrapping_mul(31).wrapping_add(byte.into()));
         let mask = self.recent.len() - 1;
         match &mut self.recent[hash & mask] {
             Some(seen) if *seen == text => seen.clone(),

@@ -7,8 +7,7 @@ use crate::support::{assert_errors, assert_values, json, with_state};
 fn decide(rule: &str, input: &Value) -> Result<Value, String> {
     let language = if rule.contains("Condition") { "JSONata" } else { "JSONPath" };
     let rule = json(&format!(r#"{{{rule}, "Next": "Then"}}"#));
-    let state =
-        object! { "Type" => "Choice", "QueryLanguage" => language, "Choices" => vec![rule] };
+    let state = object! { "Type" => "Choice", "QueryLanguage" => language, "Choices" => vec![rule] };
     with_state(&state, input, |state, scope| match &state.kind {
         StateKind::Choice(choice) => choice.rules[0].condition.evaluate(scope).map(Value::from),
         other => panic!("not a Choice: {other:?}"),
@@ -16,8 +15,7 @@ fn decide(rule: &str, input: &Value) -> Result<Value, String> {
 }
 
 fn test(value: impl Into<Value>, operator: &str, operand: impl Into<Value>) -> bool {
-    decide(&format!(r#""Variable": "$", "{operator}": {}"#, operand.into()), &value.into())
-        == Ok(true.into())
+    decide(&format!(r#""Variable": "$", "{operator}": {}"#, operand.into()), &value.into()) == Ok(true.into())
 }
 
 #[test]
@@ -46,12 +44,9 @@ fn string_matches_knows_only_the_star() {
 #[test]
 fn is_timestamp_follows_rfc_3339() {
     assert!(test("2030-01-31T09:00:00.5-08:00", "IsTimestamp", true));
-    for other in [
-        json(r#""2030-01-31""#),
-        json(r#""2030-01-31t09:00:00Z""#),
-        json(r#""2030-02-31T09:00:00Z""#),
-        json("0"),
-    ] {
+    for other in
+        [json(r#""2030-01-31""#), json(r#""2030-01-31t09:00:00Z""#), json(r#""2030-02-31T09:00:00Z""#), json("0")]
+    {
         assert!(test(other, "IsTimestamp", false));
     }
 }
@@ -75,10 +70,7 @@ fn and_and_or_stop_before_an_absent_variable() {
         decide,
         r#"{"n": 2}"#,
         &[
-            (
-                r#""And": [{"Variable": "$.x", "IsPresent": true}, {"Variable": "$.x", "IsNull": true}]"#,
-                "false",
-            ),
+            (r#""And": [{"Variable": "$.x", "IsPresent": true}, {"Variable": "$.x", "IsNull": true}]"#, "false"),
             (
                 r#""Or": [{"Variable": "$.n", "NumericEqualsPath": "$limit"}, {"Variable": "$.x", "IsNull": true}]"#,
                 "true",

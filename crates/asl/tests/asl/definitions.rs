@@ -53,9 +53,7 @@ fn the_graph_must_hold_together() {
         ("A: {Type: Pass}", "[Next, End]"),
         ("A: {Type: Succeed}, A: {Type: Fail}", "DUPLICATE_STATE_NAME"),
         (
-            &format!(
-                "A: {{Type: Parallel, Branches: [{{{INNER}}}], Next: In}}, In: {{Type: Fail}}"
-            ),
+            &format!("A: {{Type: Parallel, Branches: [{{{INNER}}}], Next: In}}, In: {{Type: Fail}}"),
             "DUPLICATE_STATE_NAME",
         ),
     ]);
@@ -65,14 +63,10 @@ fn the_graph_must_hold_together() {
 fn an_inner_flow_may_not_assign_what_was_assigned_before_it() {
     let map = format!("Type: Map, ItemProcessor: {{{INNER}}}");
     assert_one_fault(&[
-        (
-            &format!("A: {{Type: Pass, Assign: {{v: 0}}, Next: M}}, M: {{{map}, End: true}}"),
-            "DUPLICATE_VARIABLE_NAME",
-        ),
+        (&format!("A: {{Type: Pass, Assign: {{v: 0}}, Next: M}}, M: {{{map}, End: true}}"), "DUPLICATE_VARIABLE_NAME"),
         ("A: {Type: Pass, Assign: {states: 0}, End: true}", "INVALID_VARIABLE_NAME"),
     ]);
-    let after =
-        machine(&format!("A: {{{map}, Next: B}}, B: {{Type: Pass, Assign: {{v: 0}}, End: true}}"));
+    let after = machine(&format!("A: {{{map}, Next: B}}, B: {{Type: Pass, Assign: {{v: 0}}, End: true}}"));
     assert_eq!(faults(&after, &CompileOptions::default()), [""; 0]);
 }
 
@@ -90,14 +84,8 @@ fn tasks_are_checked_against_their_service() {
         (&task("lambda:invoke", "Parameters: {Payload: 1}"), "'FunctionName' is required"),
         (&task("lambda:invoke", "Parameters: {Functionname.$: $}"), "did you mean `FunctionName`?"),
         (&task("aws-sdk:brandnew:doIt", "Parameters: {id: 1}"), "capital letter"),
-        (
-            &task("activity:a", "TimeoutSeconds: 5, HeartbeatSeconds: 5"),
-            "smaller than TimeoutSeconds",
-        ),
-        (
-            &task("activity:a", "Retry: [{ErrorEquals: [States.ALL]}, {ErrorEquals: [X]}]"),
-            "alone and at end",
-        ),
+        (&task("activity:a", "TimeoutSeconds: 5, HeartbeatSeconds: 5"), "smaller than TimeoutSeconds"),
+        (&task("activity:a", "Retry: [{ErrorEquals: [States.ALL]}, {ErrorEquals: [X]}]"), "alone and at end"),
     ]);
 }
 
@@ -107,19 +95,9 @@ fn express_refuses_whatever_waits_for_others() {
     let distributed = format!(
         "A: {{Type: Map, End: true, ItemProcessor: {{ProcessorConfig: {{Mode: DISTRIBUTED, ExecutionType: EXPRESS}}, {INNER}}}}}"
     );
-    for states in [
-        task("activity:a", ""),
-        task("glue:startJobRun.sync", "Parameters: {JobName: j}"),
-        distributed,
-    ] {
-        assert!(
-            compile(&machine(&states), &CompileOptions::default()).program.is_some(),
-            "{states}"
-        );
-        assert!(
-            faults(&machine(&states), &express)[0]
-                .contains("Express state machine does not support")
-        );
+    for states in [task("activity:a", ""), task("glue:startJobRun.sync", "Parameters: {JobName: j}"), distributed] {
+        assert!(compile(&machine(&states), &CompileOptions::default()).program.is_some(), "{states}");
+        assert!(faults(&machine(&states), &express)[0].contains("Express state machine does not support"));
     }
 }
 
@@ -131,19 +109,13 @@ fn warnings_leave_the_definition_valid() {
         ("A: {Type: Fail, Cause: $.why}", "NO_PATH"),
         ("A: {Type: Fail, Cause: a, Cause: b}", "DUPLICATE_KEY"),
         ("A: {Type: Succeed, QueryLanguage: JSONata, Output: '{% 1 %} '}", "NOT_AN_EXPRESSION"),
-        (
-            &task("sns:publish.waitForTaskToken", "Parameters: {Message.$: $$.State.Name}"),
-            "NO_TASK_TOKEN",
-        ),
-        (
-            &task("activity:a", "Retry: [{ErrorEquals: [X], MaxAttempts: '${tries}'}]"),
-            "UNFILLED_PLACEHOLDER",
-        ),
+        (&task("sns:publish.waitForTaskToken", "Parameters: {Message.$: $$.State.Name}"), "NO_TASK_TOKEN"),
+        (&task("activity:a", "Retry: [{ErrorEquals: [X], MaxAttempts: '${tries}'}]"), "UNFILLED_PLACEHOLDER"),
     ];
     assert_one_fault(&cases);
-    assert!(cases.iter().all(|(states, _)| {
-        compile(&machine(states), &CompileOptions::default()).program.is_some()
-    }));
+    assert!(
+        cases.iter().all(|(states, _)| { compile(&machine(states), &CompileOptions::default()).program.is_some() })
+    );
 }
 
 #[test]
@@ -166,33 +138,27 @@ const UNFILLED: &str = r#"{"StartAt": "A", "States": {"A": {"Type": "Task", "Res
 #[test]
 fn unfilled_placeholders_are_valid_except_on_the_wire() {
     let program = compile(UNFILLED, &CompileOptions::default()).program.unwrap();
-    assert!(
-        matches!(&program[program.top.start].kind, StateKind::Task(task) if task.resource == Resource::Unfilled)
-    );
-    assert_eq!(
-        faults(&program.definition, &CompileOptions { wire: true, ..CompileOptions::default() })
-            .len(),
-        4
-    );
+    assert!(matches!(&program[program.top.start].kind, StateKind::Task(task) if task.resource == Resource::Unfilled));
+    assert_eq!(faults(&program.definition, &CompileOptions { wire: true, ..CompileOptions::default() }).len(), 4);
 }
 
 #[test]
 fn a_filled_placeholder_is_a_number_only_where_one_belongs() {
-    let values =
-        [("arn", "arn:aws:lambda:eu-west-1:1:function:f"), ("n", "9"), ("m", "3"), ("path", "$.a")];
+    let values = [("arn", "arn:aws:lambda:eu-west-1:1:function:f"), ("n", "9"), ("m", "3"), ("path", "$.a")];
     let options = CompileOptions {
         substitutions: values.map(|(name, value)| (name.into(), value.into())).into(),
         ..CompileOptions::default()
     };
     let definition = compile(UNFILLED, &options).program.unwrap().definition;
-    assert!(definition.ends_with(r#""TimeoutSeconds":9,"HeartbeatSeconds":3,"Parameters":{"MaxCount":"3","v.$":"$.a"}}}}"#), "{definition}");
+    assert!(
+        definition.ends_with(r#""TimeoutSeconds":9,"HeartbeatSeconds":3,"Parameters":{"MaxCount":"3","v.$":"$.a"}}}}"#),
+        "{definition}"
+    );
 }
 
 #[test]
 fn a_lone_state_may_lead_anywhere() {
-    let program = compile_state(r#"{"Type": "Pass", "Next": "Later"}"#, &CompileOptions::default())
-        .program
-        .unwrap();
+    let program = compile_state(r#"{"Type": "Pass", "Next": "Later"}"#, &CompileOptions::default()).program.unwrap();
     assert_eq!(program[program.top.start].next, Some(program.find("Later").unwrap()));
 }
 
@@ -203,8 +169,7 @@ fn the_deepest_definitions_compile() {
             r#"{{"StartAt": "S{level}", "States": {{"S{level}": {{"Type": "Map", "End": true, "Iterator": {inner}}}}}}}"#
         )
     };
-    let maps =
-        (0..83).fold(r#"{"StartAt": "A", "States": {"A": {"Type": "Succeed"}}}"#.to_owned(), nest);
+    let maps = (0..83).fold(r#"{"StartAt": "A", "States": {"A": {"Type": "Succeed"}}}"#.to_owned(), nest);
     assert_eq!(compile(&maps, &CompileOptions::default()).program.unwrap().state_count(), 84);
     let rule = r#""Not": {"#.repeat(250) + r#""Variable": "$", "IsNull": true"# + &"}".repeat(250);
     let choice = format!(r#"{{"Type": "Choice", "Choices": [{{"Next": "B", {rule}}}]}}"#);

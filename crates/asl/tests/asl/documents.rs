@@ -8,13 +8,10 @@ use crate::support::json;
 
 #[test]
 fn yaml_scalars_are_typed_without_surprises() {
-    let node =
-        read("No: [Yes, True, ~, 012345678901, 1.5, -3, '4', !!str 5, 2030-01-31]\n1: x").unwrap();
+    let node = read("No: [Yes, True, ~, 012345678901, 1.5, -3, '4', !!str 5, 2030-01-31]\n1: x").unwrap();
     assert_eq!(
         node.to_value(),
-        json(
-            r#"{"No": ["Yes", true, null, "012345678901", 1.5, -3, "4", "5", "2030-01-31"], "1": "x"}"#
-        )
+        json(r#"{"No": ["Yes", true, null, "012345678901", 1.5, -3, "4", "5", "2030-01-31"], "1": "x"}"#)
     );
 }
 
@@ -26,15 +23,10 @@ fn yaml_aliases_and_merges_are_expanded() {
 
 #[test]
 fn spans_count_bytes_past_a_bom_and_wide_characters() {
-    for source in
-        ["\u{feff}é: ü\r\nkey: !Ref value\r\n", "\u{feff}{\"é\": ${ü},\r\n\"key\": ${value}}"]
-    {
+    for source in ["\u{feff}é: ü\r\nkey: !Ref value\r\n", "\u{feff}{\"é\": ${ü},\r\n\"key\": ${value}}"] {
         let node = read(source).unwrap();
         let value = node.get("key").unwrap();
-        assert_eq!(
-            source[value.span.clone()].trim_start_matches("!Ref "),
-            value.as_text().unwrap().as_str()
-        );
+        assert_eq!(source[value.span.clone()].trim_start_matches("!Ref "), value.as_text().unwrap().as_str());
         assert_eq!(value.tag.as_deref(), source.contains('!').then_some("Ref"));
     }
 }
@@ -52,10 +44,7 @@ fn near_misses_get_a_pointed_hint() {
         ("a: {% $b %}", "in quotes"),
     ] {
         let fault = read(source).unwrap_err();
-        assert!(
-            fault.hint.as_ref().is_some_and(|hint| hint.contains(expected)),
-            "{source}: {fault:?}"
-        );
+        assert!(fault.hint.as_ref().is_some_and(|hint| hint.contains(expected)), "{source}: {fault:?}");
     }
 }
 

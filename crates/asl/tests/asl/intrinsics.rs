@@ -2,7 +2,8 @@
 
 use crate::support::{assert_errors, assert_values, json, jsonpath};
 
-const INPUT: &str = r#"{"list": [3, 1, 3.0, {"k": [1, null]}], "form": "<{}>", "one": {"a": {"x": 1}, "b": 1}, "two": {"a": 2}}"#;
+const INPUT: &str =
+    r#"{"list": [3, 1, 3.0, {"k": [1, null]}], "form": "<{}>", "one": {"a": {"x": 1}, "b": 1}, "two": {"a": 2}}"#;
 
 #[test]
 fn array_functions() {
@@ -41,22 +42,13 @@ fn text_functions() {
 
 #[test]
 fn numbers_round_half_up_and_seeds_follow_java() {
-    assert_values(
-        jsonpath,
-        INPUT,
-        &[("States.MathAdd(-4.5, 7.5)", "4"), ("States.MathRandom(0, 1000, 42)", "727")],
-    );
+    assert_values(jsonpath, INPUT, &[("States.MathAdd(-4.5, 7.5)", "4"), ("States.MathRandom(0, 1000, 42)", "727")]);
 }
 
 #[test]
 fn chance_comes_from_the_execution() {
-    let draw = || {
-        jsonpath(
-            "States.Array(States.UUID(), States.UUID(), States.MathRandom(1, 99))",
-            &json("{}"),
-        )
-        .unwrap()
-    };
+    let draw =
+        || jsonpath("States.Array(States.UUID(), States.UUID(), States.MathRandom(1, 99))", &json("{}")).unwrap();
     assert_eq!(draw(), draw());
     assert_ne!(draw().as_array().unwrap()[0], draw().as_array().unwrap()[1]);
 }
@@ -73,10 +65,7 @@ fn bad_arguments_fail_the_run() {
             ("States.ArrayRange(0, 1000, 1)", "too many"),
             ("States.ArrayPartition($.list, 0)", "zero"),
             ("States.JsonMerge($.one, $.two, true)", "shallow"),
-            (
-                "States.Array(States.Array($.no))",
-                "The JsonPath argument for the field '$.no' could not be found",
-            ),
+            ("States.Array(States.Array($.no))", "The JsonPath argument for the field '$.no' could not be found"),
         ],
     );
 }

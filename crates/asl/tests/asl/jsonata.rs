@@ -4,7 +4,8 @@ use stepwell_asl::{Value, object};
 
 use crate::support::{assert_errors, assert_values, json, jsonata, program, with_state};
 
-const INPUT: &str = r#"{"id": 9007199254740993, "shop": {"city": "Oslo", "rows": [{"n": 1, "s": "a"}, {"n": 2, "s": "b"}]}}"#;
+const INPUT: &str =
+    r#"{"id": 9007199254740993, "shop": {"city": "Oslo", "rows": [{"n": 1, "s": "a"}, {"n": 2, "s": "b"}]}}"#;
 
 #[test]
 fn only_what_is_named_is_converted_yet_nothing_is_missed() {
@@ -28,17 +29,11 @@ fn only_what_is_named_is_converted_yet_nothing_is_missed() {
 fn untouched_data_comes_back_shared_and_exact() {
     let input = json(INPUT);
     let output = jsonata("{'all': $states.input}", &input).unwrap();
-    assert_eq!(
-        output.get("all").unwrap().as_object().unwrap().address(),
-        input.as_object().unwrap().address()
-    );
+    assert_eq!(output.get("all").unwrap().as_object().unwrap().address(), input.as_object().unwrap().address());
     assert_values(
         jsonata,
         INPUT,
-        &[
-            ("$states.input.id", "9007199254740993"),
-            ("[4 / 2, 1 / 4, 1 / 0]", r#"[2, 0.25, "Infinity"]"#),
-        ],
+        &[("$states.input.id", "9007199254740993"), ("[4 / 2, 1 / 4, 1 / 0]", r#"[2, 0.25, "Infinity"]"#)],
     );
 }
 
@@ -124,9 +119,7 @@ fn failures_name_the_expression_and_its_place() {
     );
     let unknown = jsonata("$nope()", &Value::Null).unwrap_err();
     assert!(unknown.ends_with("T1006: Attempted to invoke a non-function"), "{unknown}");
-    let state = json(
-        r#"{"Type": "Succeed", "QueryLanguage": "JSONata", "Output": {"a": [1, "{% $none %}"]}}"#,
-    );
+    let state = json(r#"{"Type": "Succeed", "QueryLanguage": "JSONata", "Output": {"a": [1, "{% $none %}"]}}"#);
     let field = with_state(&state, &Value::Null, |state, scope| {
         Ok(state.output.as_ref().unwrap().evaluate(scope).unwrap_err().field)
     });
@@ -187,14 +180,8 @@ fn growth_without_bound_is_refused() {
                 "$reduce([1..60], function($a, $i) { [1, 2] ~> $map(function($x) { $a }) }, $pad('', 9999)) = 1",
                 "memory limit",
             ),
-            (
-                "$replace($pad('', 99999), / /, function($m) { $substring($pad('', 999999), 0, 1) })",
-                "D1012",
-            ),
-            (
-                "$reduce([1..60], function($o, $i) { {'l': $o, 'r': $o} }, $pad('', 9999))",
-                "memory limit",
-            ),
+            ("$replace($pad('', 99999), / /, function($m) { $substring($pad('', 999999), 0, 1) })", "D1012"),
+            ("$reduce([1..60], function($o, $i) { {'l': $o, 'r': $o} }, $pad('', 9999))", "memory limit"),
             ("$reduce([1..60], function($a, $i) { [$a, $a] }, [$pad('', 9999)])", "memory limit"),
             ("$reduce([1..2000], function($o, $i) { {'in': $o} }, 1)", "levels deep"),
         ],
@@ -204,8 +191,6 @@ fn growth_without_bound_is_refused() {
 #[test]
 fn an_expression_lists_the_variables_it_reads() {
     let output = "{% ($n := $limit; $map($user.tags, $trim) & $n & $states.input) %}";
-    let program =
-        program(&object! { "Type" => "Succeed", "QueryLanguage" => "JSONata", "Output" => output })
-            .unwrap();
+    let program = program(&object! { "Type" => "Succeed", "QueryLanguage" => "JSONata", "Output" => output }).unwrap();
     assert_eq!(program[program.top.start].output.as_ref().unwrap().variables(), ["limit", "user"]);
 }

@@ -76,21 +76,9 @@ fn filters_compare_as_jayway_does() {
 #[test]
 fn malformed_paths_are_refused() {
     let nested = format!("${}", "[?(@".repeat(50_000));
-    for path in [
-        "",
-        "a",
-        "$.",
-        "$..",
-        "$...a",
-        "$.a b",
-        "$[",
-        "$[a]",
-        "$['a]",
-        "$[?(@.a ==)]",
-        "$1",
-        "$.a[0]b",
-        &nested,
-    ] {
+    for path in
+        ["", "a", "$.", "$..", "$...a", "$.a b", "$[", "$[a]", "$['a]", "$[?(@.a ==)]", "$1", "$.a[0]b", &nested]
+    {
         assert!(Path::parse(path).is_err(), "{path}");
     }
 }

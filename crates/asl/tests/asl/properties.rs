@@ -44,14 +44,11 @@ fn replace_part(value: &Value, countdown: &mut i32, replacement: &Value) -> Valu
     *countdown -= 1;
     match value {
         _ if *countdown == 0 => replacement.clone(),
-        Value::Array(items) => Value::Array(
-            items.iter().map(|item| replace_part(item, countdown, replacement)).collect(),
-        ),
+        Value::Array(items) => {
+            Value::Array(items.iter().map(|item| replace_part(item, countdown, replacement)).collect())
+        }
         Value::Object(object) => Value::Object(
-            object
-                .iter()
-                .map(|(key, member)| (key, replace_part(member, countdown, replacement)))
-                .collect(),
+            object.iter().map(|(key, member)| (key, replace_part(member, countdown, replacement))).collect(),
         ),
         scalar => scalar.clone(),
     }
@@ -62,21 +59,10 @@ fn check_compiles_or_explains(source: &str) {
     for wire in [false, true] {
         let options = CompileOptions { wire, ..CompileOptions::default() };
         let compiled = compile(source, &options);
-        assert_eq!(
-            compiled.program.is_none(),
-            compiled.diagnostics.iter().any(Diagnostic::is_error),
-            "{source}"
-        );
+        assert_eq!(compiled.program.is_none(), compiled.diagnostics.iter().any(Diagnostic::is_error), "{source}");
+        assert!(compiled.diagnostics.iter().all(|fault| fault.render(source, "file", false).contains(fault.code)));
         assert!(
-            compiled
-                .diagnostics
-                .iter()
-                .all(|fault| fault.render(source, "file", false).contains(fault.code))
-        );
-        assert!(
-            compiled
-                .program
-                .is_none_or(|program| compile(&program.definition, &options).program.is_some()),
+            compiled.program.is_none_or(|program| compile(&program.definition, &options).program.is_some()),
             "{source}"
         );
     }

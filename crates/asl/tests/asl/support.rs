@@ -3,8 +3,7 @@
 #![expect(clippy::unwrap_used, reason = "a helper that fails should fail its test")]
 
 use stepwell_asl::{
-    CompileOptions, Environment, Evaluated, Program, Random, Scope, State, Timestamp, Value,
-    compile_state, object,
+    CompileOptions, Environment, Evaluated, Program, Random, Scope, State, Timestamp, Value, compile_state, object,
 };
 
 pub(crate) fn json(text: &str) -> Value {
@@ -18,10 +17,7 @@ pub(crate) struct Execution {
 
 impl Default for Execution {
     fn default() -> Self {
-        Self {
-            variables: json(r#"{"limit": 2, "user": {"name": "Ida"}, "range": 9}"#),
-            random: Random::from_seed(1),
-        }
+        Self { variables: json(r#"{"limit": 2, "user": {"name": "Ida"}, "range": 9}"#), random: Random::from_seed(1) }
     }
 }
 
@@ -46,9 +42,7 @@ impl Environment for Execution {
 /// The program of one state, or its first fault and hint.
 pub(crate) fn program(state: &Value) -> Result<Program, String> {
     let compiled = compile_state(&state.to_json(), &CompileOptions::default());
-    compiled
-        .program
-        .ok_or_else(|| format!("{} ({:?})", compiled.diagnostics[0], compiled.diagnostics[0].hint))
+    compiled.program.ok_or_else(|| format!("{} ({:?})", compiled.diagnostics[0], compiled.diagnostics[0].hint))
 }
 
 /// Runs `evaluate` on a state. The error is a fault of the state, or an error's name and cause.
@@ -65,9 +59,7 @@ pub(crate) fn with_state<T>(
 /// The value of a path or an intrinsic function in a payload template.
 pub(crate) fn jsonpath(expression: &str, input: &Value) -> Result<Value, String> {
     let state = object! { "Type" => "Pass", "Parameters" => object! { "v.$" => expression }, "End" => true };
-    let output = with_state(&state, input, |state, scope| {
-        state.arguments.as_ref().unwrap().evaluate(scope)
-    })?;
+    let output = with_state(&state, input, |state, scope| state.arguments.as_ref().unwrap().evaluate(scope))?;
     Ok(output.get("v").unwrap().clone())
 }
 
@@ -93,9 +85,6 @@ pub(crate) fn assert_values(evaluate: Evaluate, input: &str, cases: &[(&str, &st
 pub(crate) fn assert_errors(evaluate: Evaluate, input: &str, cases: &[(&str, &str)]) {
     for (expression, expected) in cases {
         let outcome = evaluate(expression, &json(input)).map(|value| value.type_name());
-        assert!(
-            outcome.as_ref().is_err_and(|error| error.contains(expected)),
-            "{expression}: {outcome:?}"
-        );
+        assert!(outcome.as_ref().is_err_and(|error| error.contains(expected)), "{expression}: {outcome:?}");
     }
 }

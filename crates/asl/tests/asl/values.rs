@@ -23,8 +23,7 @@ fn equal_values_hash_alike_whatever_their_order_or_form() {
 #[test]
 fn a_repeated_key_keeps_its_first_place_and_last_value() {
     assert_eq!(json(r#"{"a": 1, "b": 2, "a": 3}"#).to_json(), r#"{"a":3,"b":2}"#);
-    let wide: Object =
-        (0..200).map(|index| ((index % 100).to_string(), Value::from(index))).collect();
+    let wide: Object = (0..200).map(|index| ((index % 100).to_string(), Value::from(index))).collect();
     assert_eq!((wide.len(), wide.get("7")), (100, Some(&Value::from(107))));
 }
 

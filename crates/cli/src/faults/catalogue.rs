@@ -26,16 +26,10 @@ const INJECTED: &str = "injected by stepwell faults";
 const UNFORESEEN: &str = "UnforeseenError";
 
 /// `result` is what the Task gave in the passing run.
-pub(super) fn faults(
-    program: &Program,
-    state: &State,
-    task: &Task,
-    result: Option<&Value>,
-) -> Vec<Fault> {
+pub(super) fn faults(program: &Program, state: &State, task: &Task, result: Option<&Value>) -> Vec<Fault> {
     let mut names: Vec<String> = transient_errors(task);
     let is_lambda = names.first().is_some_and(|name| name == LAMBDA[0]);
-    let around =
-        std::iter::successors(Some(state), |state| state.parent.map(|parent| &program[parent]));
+    let around = std::iter::successors(Some(state), |state| state.parent.map(|parent| &program[parent]));
     let handled = around.flat_map(|state| {
         state
             .retriers
@@ -45,9 +39,7 @@ pub(super) fn faults(
     });
     for name in handled
         .filter(|name| {
-            !name.starts_with("States.")
-                || name.starts_with("States.Http.")
-                || **name == "States.Permissions"
+            !name.starts_with("States.") || name.starts_with("States.Http.") || **name == "States.Permissions"
         })
         .map(ToString::to_string)
         .chain([UNFORESEEN.to_owned()])
@@ -61,12 +53,8 @@ pub(super) fn faults(
         let cause = if is_lambda && !name.starts_with("Lambda.") {
             object! { "errorType" => name.as_str(), "errorMessage" => INJECTED, "stackTrace" => Vec::new() }.to_json()
         } else if name == Failure::TASK_FAILED {
-            let job =
-                result.and_then(Value::as_object).cloned().unwrap_or_default().without("Output");
-            Value::from(
-                job.with("Status", "FAILED").with("Error", UNFORESEEN).with("Cause", INJECTED),
-            )
-            .to_json()
+            let job = result.and_then(Value::as_object).cloned().unwrap_or_default().without("Output");
+            Value::from(job.with("Status", "FAILED").with("Error", UNFORESEEN).with("Cause", INJECTED)).to_json()
         } else {
             INJECTED.to_owned()
         };
@@ -77,8 +65,7 @@ pub(super) fn faults(
         }
     };
     let mut faults: Vec<Fault> = names.into_iter().map(fails).collect();
-    let can_hang =
-        task.resource == Resource::Activity || task.pattern() != Pattern::RequestResponse;
+    let can_hang = task.resource == Resource::Activity || task.pattern() != Pattern::RequestResponse;
     let mut add = |name: &str, binding| {
         faults.push(Fault { name: name.to_owned(), binding, cause_is_a_guess: false });
     };
@@ -103,34 +90,24 @@ fn transient_errors(task: &Task) -> Vec<String> {
     };
     let known: &[&str] = match (integration.service.as_str(), integration.sdk) {
         ("lambda", false) => LAMBDA,
-        ("dynamodb", false) => &[
-            "DynamoDB.ProvisionedThroughputExceededException",
-            "DynamoDB.InternalServerErrorException",
-        ],
-        ("dynamodb", true) => &[
-            "DynamoDb.ProvisionedThroughputExceededException",
-            "DynamoDb.InternalServerErrorException",
-        ],
+        ("dynamodb", false) => {
+            &["DynamoDB.ProvisionedThroughputExceededException", "DynamoDB.InternalServerErrorException"]
+        }
+        ("dynamodb", true) => {
+            &["DynamoDb.ProvisionedThroughputExceededException", "DynamoDb.InternalServerErrorException"]
+        }
         ("sqs", false) => &["SQS.SdkClientException", "SQS.AmazonSQSException"],
-        ("sns", false) => {
-            &["SNS.SdkClientException", "SNS.ThrottledException", "SNS.InternalErrorException"]
-        }
+        ("sns", false) => &["SNS.SdkClientException", "SNS.ThrottledException", "SNS.InternalErrorException"],
         ("events", false) => &["EventBridge.SdkClientException", "EventBridge.FailedEntry"],
-        ("states", false) => {
-            &["StepFunctions.SdkClientException", "StepFunctions.ExecutionLimitExceededException"]
-        }
+        ("states", false) => &["StepFunctions.SdkClientException", "StepFunctions.ExecutionLimitExceededException"],
         ("ecs", false) => &["ECS.AmazonECSException", "ECS.ServerException"],
         ("batch", false) => &["Batch.AWSBatchException", "Batch.ServerException"],
         ("glue", false) => &["Glue.AWSGlueException", "Glue.ConcurrentRunsExceededException"],
         ("athena", false) => &["Athena.AmazonAthenaException", "Athena.TooManyRequestsException"],
         ("bedrock", false) => &["Bedrock.ThrottlingException", "Bedrock.ModelTimeoutException"],
-        ("sagemaker", false) => {
-            &["SageMaker.AmazonSageMakerException", "SageMaker.ResourceLimitExceededException"]
-        }
+        ("sagemaker", false) => &["SageMaker.AmazonSageMakerException", "SageMaker.ResourceLimitExceededException"],
         ("apigateway", false) => &["ApiGateway.429", "ApiGateway.503"],
-        ("http", false) => {
-            &["States.Http.Socket", "States.Http.StatusCode.429", "States.Http.StatusCode.503"]
-        }
+        ("http", false) => &["States.Http.Socket", "States.Http.StatusCode.429", "States.Http.StatusCode.503"],
         ("s3", true) => &["S3.SdkClientException", "S3.S3Exception"],
         ("sqs", true) => &["Sqs.SdkClientException", "Sqs.SqsException"],
         ("sns", true) => &["Sns.SdkClientException", "Sns.ThrottledException"],
@@ -138,7 +115,6 @@ fn transient_errors(task: &Task) -> Vec<String> {
         // The spelling of other services' prefixes is not known here; the unforeseen error stands for them.
         _ => &[],
     };
-    let job_fails = matches!(integration.pattern, Pattern::Sync | Pattern::SyncJson)
-        .then_some(&Failure::TASK_FAILED);
+    let job_fails = matches!(integration.pattern, Pattern::Sync | Pattern::SyncJson).then_some(&Failure::TASK_FAILED);
     known.iter().chain(job_fails).map(|name| (*name).to_owned()).collect()
 }

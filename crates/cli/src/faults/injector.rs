@@ -39,31 +39,19 @@ impl Recording {
         let shared = Arc::clone(shared);
         Box::new(move |Progress { execution, program, events, .. }| {
             let mut recording = shared.lock().unwrap_or_else(PoisonError::into_inner);
-            recording
-                .0
-                .entry(execution.key)
-                .or_insert_with(|| (program, Vec::new()))
-                .1
-                .extend(events);
+            recording.0.entry(execution.key).or_insert_with(|| (program, Vec::new())).1.extend(events);
         })
     }
 
     /// The histories of this program's executions since the last call: the first one's, then its Map Runs' children's.
     pub(super) fn take(shared: &Mutex<Self>, program: &Arc<Program>) -> Vec<History> {
         let all = std::mem::take(&mut shared.lock().unwrap_or_else(PoisonError::into_inner).0);
-        all.into_values()
-            .filter(|(ran, _)| Arc::ptr_eq(ran, program))
-            .map(|(_, events)| History::new(events))
-            .collect()
+        all.into_values().filter(|(ran, _)| Arc::ptr_eq(ran, program)).map(|(_, events)| History::new(events)).collect()
     }
 }
 
 impl Answers {
-    pub(super) fn new(
-        passing: &[History],
-        test_case: Option<(MockConfig, String, String)>,
-        live: bool,
-    ) -> Self {
+    pub(super) fn new(passing: &[History], test_case: Option<(MockConfig, String, String)>, live: bool) -> Self {
         let mut recorded: HashMap<Text, Vec<_>> = HashMap::new();
         for history in passing {
             let mut tries: Vec<_> = history
@@ -73,13 +61,8 @@ impl Answers {
                 .collect();
             tries.sort_by_key(|(_, attempt)| attempt.opened.id);
             for (visit, attempt) in tries {
-                if let (Some(input), Some((outcome, _))) =
-                    (&attempt.opened.payload, &attempt.outcome)
-                {
-                    recorded
-                        .entry(visit.state.clone())
-                        .or_default()
-                        .push((input.clone(), outcome.clone()));
+                if let (Some(input), Some((outcome, _))) = (&attempt.opened.payload, &attempt.outcome) {
+                    recorded.entry(visit.state.clone()).or_default().push((input.clone(), outcome.clone()));
                 }
             }
         }
@@ -88,11 +71,7 @@ impl Answers {
 
     /// What a state last gave in the passing run.
     pub(super) fn result(&self, state: &str) -> Option<&Value> {
-        if let (_, Outcome::Succeeded(result)) = self.recorded.get(state)?.last()? {
-            Some(result)
-        } else {
-            None
-        }
+        if let (_, Outcome::Succeeded(result)) = self.recorded.get(state)?.last()? { Some(result) } else { None }
     }
 
     pub(super) fn reached(&self, state: &str) -> bool {
@@ -110,11 +89,7 @@ impl Answers {
         // A retry around the state shifts the count, and then its input tells better which result is meant.
         let by_count = tries.get(usize::try_from(call.invocation).ok()?);
         let by_input = || tries.iter().rfind(|(input, _)| *input == call.input);
-        let found = by_count
-            .filter(|(input, _)| *input == call.input)
-            .or_else(by_input)
-            .or(by_count)
-            .or(tries.last());
+        let found = by_count.filter(|(input, _)| *input == call.input).or_else(by_input).or(by_count).or(tries.last());
         found.map(|(_, outcome)| outcome)
     }
 }

@@ -71,12 +71,8 @@ pub(crate) fn run(args: &Args) -> Result<Status, Error> {
                 });
                 let summary = session.execute().await?;
                 let trial = Recording::take(&recording, &program);
-                let mut consequence = Consequence::of(
-                    &program,
-                    &state.name,
-                    [&passing, &trial],
-                    summary.ending.as_ref(),
-                );
+                let mut consequence =
+                    Consequence::of(&program, &state.name, [&passing, &trial], summary.ending.as_ref());
                 if fault.cause_is_a_guess {
                     consequence.doubt(&program);
                 }
@@ -88,10 +84,7 @@ pub(crate) fn run(args: &Args) -> Result<Status, Error> {
             broken += show(&session, &state.name, &rows)?;
         }
         if !unreached.is_empty() {
-            output::data(format_args!(
-                "Not reached by this input, so not tried: {}\n",
-                unreached.join(", ")
-            ))?;
+            output::data(format_args!("Not reached by this input, so not tried: {}\n", unreached.join(", ")))?;
         }
         output::data(if broken == 0 {
             "no error path is broken".to_owned()
@@ -103,17 +96,8 @@ pub(crate) fn run(args: &Args) -> Result<Status, Error> {
 }
 
 /// Shows one Task's table, and returns how many of its rows are broken paths.
-fn show(
-    session: &Session,
-    state: &str,
-    rows: &[(Vec<String>, Consequence)],
-) -> Result<usize, Error> {
-    let width = rows
-        .iter()
-        .flat_map(|(names, _)| names)
-        .map(|name| name.chars().count())
-        .max()
-        .unwrap_or(0);
+fn show(session: &Session, state: &str, rows: &[(Vec<String>, Consequence)]) -> Result<usize, Error> {
+    let width = rows.iter().flat_map(|(names, _)| names).map(|name| name.chars().count()).max().unwrap_or(0);
     let mut table = format!("{}\n", printable(state));
     for (names, consequence) in rows {
         for (index, name) in names.iter().enumerate() {
@@ -122,17 +106,13 @@ fn show(
         }
     }
     output::data(table)?;
-    let breakages: Vec<_> = rows
-        .iter()
-        .filter_map(|(names, consequence)| Some((names.first()?, consequence.breakage.as_ref()?)))
-        .collect();
+    let breakages: Vec<_> =
+        rows.iter().filter_map(|(names, consequence)| Some((names.first()?, consequence.breakage.as_ref()?))).collect();
     for (fault, (culprit, cause)) in &breakages {
         let program = &session.loaded.program;
         let span = program.find(culprit).map(|id| program[id].span.clone()).unwrap_or_default();
-        let message =
-            format!("'{}' cannot handle {fault} from '{}'", printable(culprit), printable(state));
-        let diagnostic =
-            Diagnostic::error("BROKEN_ERROR_PATH", message, span).with_hint(printable(cause));
+        let message = format!("'{}' cannot handle {fault} from '{}'", printable(culprit), printable(state));
+        let diagnostic = Diagnostic::error("BROKEN_ERROR_PATH", message, span).with_hint(printable(cause));
         output::diagnostic(&session.loaded.machine.source, &diagnostic);
     }
     Ok(breakages.len())

@@ -42,9 +42,7 @@ pub(crate) struct Args {
 pub(crate) fn run(args: &Args) -> Result<Status, Error> {
     host::block_on(async {
         let tracing = args.trace || std::io::stderr().is_terminal();
-        let mut session =
-            Session::start(&args.session, |hooks| hooks.observer = tracing.then(trace::observer))
-                .await?;
+        let mut session = Session::start(&args.session, |hooks| hooks.observer = tracing.then(trace::observer)).await?;
         let summary = session.execute().await?;
         let history = || session.runtime.with(|service, _| service.history(&summary, 0));
         if let Some(path) = &args.history {
@@ -52,19 +50,14 @@ pub(crate) fn run(args: &Args) -> Result<Status, Error> {
         }
         if let Some(path) = &args.report {
             let (machine, program) = (&session.loaded.machine, &session.loaded.program);
-            output::file(
-                path,
-                report::execution(&machine.name, program, &History::new(history())),
-            )?;
+            output::file(path, report::execution(&machine.name, program, &History::new(history())))?;
         }
         let failure = match summary.ending.clone() {
             Some(Ending::Succeeded(output)) => {
                 return output::data(output).map(|()| Status::Success);
             }
             Some(Ending::Failed(failure) | Ending::Aborted(failure)) => failure,
-            Some(Ending::TimedOut) | None => {
-                Failure::new(Failure::TIMEOUT, "The execution ran out of time.")
-            }
+            Some(Ending::TimedOut) | None => Failure::new(Failure::TIMEOUT, "The execution ran out of time."),
         };
         if failure.is(Failure::SET_UP) {
             return Err(Error::new(failure.cause.as_deref().unwrap_or_default()));

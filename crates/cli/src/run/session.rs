@@ -61,10 +61,7 @@ pub(crate) struct Session {
 }
 
 impl Session {
-    pub(crate) async fn start(
-        args: &SessionArgs,
-        customise: impl FnOnce(&mut Hooks),
-    ) -> Result<Self, Error> {
+    pub(crate) async fn start(args: &SessionArgs, customise: impl FnOnce(&mut Hooks)) -> Result<Self, Error> {
         let loaded = args.source.load()?;
         let input = read_input(&args.input)?;
         let (mocks, suffix) = match &args.tasks.mock_config {
@@ -82,21 +79,16 @@ impl Session {
             || !loaded.project.functions.is_empty()
             || !args.tasks.functions.is_empty()
             || tasks(&loaded).any(|task| task.pattern() == Pattern::Callback);
-        let listener =
-            if calls_back { Some(TcpListener::bind("127.0.0.1:0").await?) } else { None };
-        let endpoint = listener
-            .as_ref()
-            .map(tokio::net::TcpListener::local_addr)
-            .transpose()?
-            .map(|at| format!("http://{at}"));
+        let listener = if calls_back { Some(TcpListener::bind("127.0.0.1:0").await?) } else { None };
+        let endpoint =
+            listener.as_ref().map(tokio::net::TcpListener::local_addr).transpose()?.map(|at| format!("http://{at}"));
         let aws = AwsEnvironment {
             endpoint: endpoint.clone().unwrap_or_default(),
             region: settings.region.clone(),
             allow_remote: args.tasks.allow_remote,
         };
         let mut hooks = args.tasks.hooks(false)?;
-        let (functions, options) =
-            (crate::functions::host(aws.clone()), args.source.load.options());
+        let (functions, options) = (crate::functions::host(aws.clone()), args.source.load.options());
         let machine = std::slice::from_ref(&loaded.machine);
         args.tasks.bind(&functions, &loaded.project, machine, &options).await?;
         hooks.performers.insert(0, functions);
@@ -106,11 +98,7 @@ impl Session {
         if let Some(listener) = listener {
             tokio::spawn(stepwell_server::serve(listener, runtime.clone()));
         }
-        let worker = args
-            .worker
-            .as_ref()
-            .map(|command| start_worker(command, &aws, &runtime, &loaded))
-            .transpose()?;
+        let worker = args.worker.as_ref().map(|command| start_worker(command, &aws, &runtime, &loaded)).transpose()?;
         let request = object! { "stateMachineArn" => format!("{}{suffix}", loaded.machine.arn), "input" => input };
         Ok(Self { runtime, loaded, request, start_time: args.start_time, endpoint, worker })
     }
@@ -118,16 +106,8 @@ impl Session {
     /// Stops using the test case. Returns the mock file, the machine's name and the case, if there was one.
     pub(crate) fn take_test_case(&mut self) -> Option<(MockConfig, String, String)> {
         let case = self.request.get("stateMachineArn")?.as_str()?.split_once('#')?.1.to_owned();
-        self.request = self
-            .request
-            .as_object()?
-            .with("stateMachineArn", self.loaded.machine.arn.as_str())
-            .into();
-        Some((
-            self.runtime.with(|service, _| service.settings().mocks.clone()),
-            self.loaded.machine.name.clone(),
-            case,
-        ))
+        self.request = self.request.as_object()?.with("stateMachineArn", self.loaded.machine.arn.as_str()).into();
+        Some((self.runtime.with(|service, _| service.settings().mocks.clone()), self.loaded.machine.name.clone(), case))
     }
 
     /// Runs the machine once.
@@ -151,9 +131,7 @@ impl Session {
             status = worker_exit => return Err(Error::new(format!("the worker ended before the execution did ({})", status?))),
             never = report_waiting(&self.runtime, self.endpoint.as_deref()) => match never {},
         }
-        self.runtime
-            .with(|service, _| service.summary(arn))
-            .ok_or_else(|| Error::new("the execution was deleted"))
+        self.runtime.with(|service, _| service.summary(arn)).ok_or_else(|| Error::new("the execution was deleted"))
     }
 }
 
@@ -165,15 +143,8 @@ fn tasks(loaded: &Loaded) -> impl Iterator<Item = &Task> {
     })
 }
 
-fn start_worker(
-    command: &str,
-    aws: &AwsEnvironment,
-    runtime: &Runtime,
-    loaded: &Loaded,
-) -> Result<Tethered, Error> {
-    let used = tasks(loaded)
-        .filter(|task| task.resource == Resource::Activity)
-        .map(|task| task.arn.as_str());
+fn start_worker(command: &str, aws: &AwsEnvironment, runtime: &Runtime, loaded: &Loaded) -> Result<Tethered, Error> {
+    let used = tasks(loaded).filter(|task| task.resource == Resource::Activity).map(|task| task.arn.as_str());
     let declared = loaded.project.activities.iter().map(|activity| activity.arn.as_str());
     let arns: BTreeSet<_> = used.chain(declared).collect();
     runtime.with(|service, wall| arns.iter().for_each(|arn| service.deploy_activity(arn, wall)));
@@ -213,9 +184,7 @@ fn read_input(argument: &str) -> Result<String, Error> {
         (_, Some(path)) => Source::read(Path::new(path))?,
         ("-", _) => {
             let mut bytes = Vec::new();
-            io::stdin()
-                .take(stepwell_asl::limits::MAX_COMPUTED_BYTES as u64)
-                .read_to_end(&mut bytes)?;
+            io::stdin().take(stepwell_asl::limits::MAX_COMPUTED_BYTES as u64).read_to_end(&mut bytes)?;
             Source {
                 path: "stdin".into(),
                 text: decode_text(&bytes).map_err(|error| Error::new(format!("stdin: {error}")))?,
@@ -235,11 +204,7 @@ fn read_input(argument: &str) -> Result<String, Error> {
 }
 
 /// The mocks, and the `#NAME` that picks the test case.
-fn pick_test_case(
-    path: &Path,
-    loaded: &Loaded,
-    wanted: Option<&str>,
-) -> Result<(MockConfig, String), Error> {
+fn pick_test_case(path: &Path, loaded: &Loaded, wanted: Option<&str>) -> Result<(MockConfig, String), Error> {
     let (mut mocks, machine) = (host::read_mocks(path)?, &loaded.machine);
     let filed_under = match mocks.machines().collect::<Vec<_>>()[..] {
         [only] => only.to_owned(),
@@ -249,20 +214,12 @@ fn pick_test_case(
     let case = match (wanted, &mocks.test_cases(&machine.name)[..]) {
         (_, []) => {
             let known = mocks.machines().collect::<Vec<_>>().join(", ");
-            let error = Error::new(format!(
-                "{} has no test cases for the machine `{}`",
-                path.display(),
-                machine.name
-            ));
+            let error = Error::new(format!("{} has no test cases for the machine `{}`", path.display(), machine.name));
             return Err(error.hint(format!("its machines are: {known}")));
         }
         (Some(case), _) | (None, &[case]) => case.to_owned(),
         (None, several) => {
-            let error = Error::new(format!(
-                "{} has several test cases: {}",
-                path.display(),
-                several.join(", ")
-            ));
+            let error = Error::new(format!("{} has several test cases: {}", path.display(), several.join(", ")));
             return Err(error.hint("pick one with --test-case NAME"));
         }
     };

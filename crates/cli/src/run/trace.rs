@@ -37,17 +37,12 @@ impl Trace {
         }
         let start = *self.start.get_or_insert(event.time);
         let (dim, red) = (Style::new().dimmed(), AnsiColor::Red.on_default());
-        let state = event
-            .state
-            .as_ref()
-            .and_then(|name| progress.program.find(name))
-            .map(|id| &progress.program[id]);
+        let state = event.state.as_ref().and_then(|name| progress.program.find(name)).map(|id| &progress.program[id]);
         let line = match state {
             Some(state) if event.kind.enters_state() => {
                 let visits = self.visits.entry(state.name.to_string()).or_default();
                 *visits += 1;
-                let depth =
-                    std::iter::successors(state.parent, |id| progress.program[*id].parent).count();
+                let depth = std::iter::successors(state.parent, |id| progress.program[*id].parent).count();
                 let note = match *visits {
                     ..MOST_VISITS_SHOWN => state.kind.type_name(),
                     MOST_VISITS_SHOWN => "(further visits are not shown)",
@@ -57,24 +52,18 @@ impl Trace {
             }
             _ if event.kind.fails_task() || event.kind == EventType::EvaluationFailed => {
                 self.failures.insert((progress.execution.key, event.id));
-                format!(
-                    "  {red}✗ {}{red:#}",
-                    printable(event.failure().error.as_deref().unwrap_or("failed"))
-                )
+                format!("  {red}✗ {}{red:#}", printable(event.failure().error.as_deref().unwrap_or("failed")))
             }
-            _ if event.kind.schedules_task()
-                && self.failures.remove(&(progress.execution.key, event.previous)) =>
-            {
+            _ if event.kind.schedules_task() && self.failures.remove(&(progress.execution.key, event.previous)) => {
                 format!("  {dim}↻ retry{dim:#}")
             }
             _ => return,
         };
         self.lines += 1;
         match self.lines {
-            ..MOST_LINES => output::note(format_args!(
-                "{dim}{:>9}{dim:#}  {line}",
-                duration(event.time.millis() - start.millis())
-            )),
+            ..MOST_LINES => {
+                output::note(format_args!("{dim}{:>9}{dim:#}  {line}", duration(event.time.millis() - start.millis())))
+            }
             _ => output::note(format_args!("{dim}… the rest is in --history{dim:#}")),
         }
     }
@@ -84,18 +73,10 @@ impl Trace {
 pub(super) fn explain(loaded: &Loaded, history: &History, failure: &Failure) {
     let entered = history.culprit().map(|visit| &visit.entered);
     let name = printable(failure.error.as_deref().unwrap_or("an error without a name"));
-    match entered
-        .and_then(|event| loaded.program.find(event.state.as_ref()?))
-        .map(|id| &loaded.program[id])
-    {
+    match entered.and_then(|event| loaded.program.find(event.state.as_ref()?)).map(|id| &loaded.program[id]) {
         Some(state) => {
             let message = format!("the state '{}' failed with {name}", printable(&state.name));
-            output::note(
-                loaded
-                    .machine
-                    .source
-                    .render(&Diagnostic::error("FAILED", message, state.span.clone()), true),
-            );
+            output::note(loaded.machine.source.render(&Diagnostic::error("FAILED", message, state.span.clone()), true));
         }
         None => output::error(format_args!("the execution ended with {name}")),
     }

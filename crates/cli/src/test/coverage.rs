@@ -52,11 +52,7 @@ fn share(covered: usize, total: usize) -> f64 {
 
 impl CoverageArgs {
     pub(super) fn report(&self, machines: Vec<MachineCoverage>) -> Result<Status, Error> {
-        if !self.coverage
-            && self.min_coverage.is_none()
-            && self.lcov.is_none()
-            && self.report.is_none()
-        {
+        if !self.coverage && self.min_coverage.is_none() && self.lcov.is_none() && self.report.is_none() {
             return Ok(Status::Success);
         }
         let machines = self.merged(machines)?;
@@ -64,14 +60,9 @@ impl CoverageArgs {
         for MachineCoverage { machine, source, coverage } in &machines {
             let points = coverage.points();
             let hit = points.iter().filter(|point| point.hits > 0).count();
-            output::data(format_args!(
-                "{:>6.1}%  {machine} ({hit} of {})",
-                share(hit, points.len()),
-                points.len()
-            ))?;
+            output::data(format_args!("{:>6.1}%  {machine} ({hit} of {})", share(hit, points.len()), points.len()))?;
             for point in points.iter().filter(|point| point.hits == 0) {
-                let (line, _) =
-                    Diagnostic::error("", "", point.span.clone()).position(&source.text);
+                let (line, _) = Diagnostic::error("", "", point.span.clone()).position(&source.text);
                 output::data(format_args!(
                     "         missed {}  {}:{line}",
                     printable(&point.label),
@@ -89,10 +80,7 @@ impl CoverageArgs {
             output::file(path, machines.iter().map(record).collect::<String>())?;
         }
         if let Some(path) = &self.report {
-            output::file(
-                path,
-                report::coverage(machines.iter().map(|one| (&*one.machine, &one.coverage))),
-            )?;
+            output::file(path, report::coverage(machines.iter().map(|one| (&*one.machine, &one.coverage))))?;
         }
         Ok(self.min_coverage.filter(|least| overall < *least).map_or(Status::Success, |least| {
             output::error(format_args!("coverage is {overall}%, below the minimum of {least}%"));
@@ -110,9 +98,9 @@ impl CoverageArgs {
                 }
                 Entry::Vacant(slot) => {
                     if let Some(folder) = &self.library_coverage {
-                        machine.merge_from(folder).map_err(|error| {
-                            Error::new(format!("cannot read {}: {error}", folder.display()))
-                        })?;
+                        machine
+                            .merge_from(folder)
+                            .map_err(|error| Error::new(format!("cannot read {}: {error}", folder.display())))?;
                     }
                     slot.insert(machine);
                 }

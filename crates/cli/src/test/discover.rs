@@ -21,14 +21,9 @@ pub(super) fn files(paths: &[PathBuf]) -> Result<Vec<PathBuf>, Error> {
             found.push(path.clone());
         }
         if found.len() == before {
-            let error = Error::new(format!(
-                "no file below {} has a name that ends in {}",
-                path.display(),
-                FILE_ENDINGS[0]
-            ));
-            return Err(error.hint(
-                "write one with: stepwell test --starter DEFINITION > first.scenarios.yaml",
-            ));
+            let error =
+                Error::new(format!("no file below {} has a name that ends in {}", path.display(), FILE_ENDINGS[0]));
+            return Err(error.hint("write one with: stepwell test --starter DEFINITION > first.scenarios.yaml"));
         }
     }
     Ok(found)
@@ -36,8 +31,7 @@ pub(super) fn files(paths: &[PathBuf]) -> Result<Vec<PathBuf>, Error> {
 
 fn search(folder: &Path, found: &mut Vec<PathBuf>) -> Result<(), Error> {
     let entries = fs::read_dir(folder).and_then(Iterator::collect::<Result<Vec<_>, _>>);
-    let mut entries = entries
-        .map_err(|error| Error::new(format!("cannot read {}: {error}", folder.display())))?;
+    let mut entries = entries.map_err(|error| Error::new(format!("cannot read {}: {error}", folder.display())))?;
     entries.sort_by_key(fs::DirEntry::file_name);
     for entry in entries {
         let (name, path) = (entry.file_name().to_string_lossy().into_owned(), entry.path());

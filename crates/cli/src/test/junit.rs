@@ -11,8 +11,7 @@ pub(super) fn report(results: &[(&Path, Vec<Verdict>)]) -> String {
     let mut xml = "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites>\n".to_owned();
     for (path, verdicts) in results {
         let file = escape(&path.to_string_lossy());
-        let failures =
-            verdicts.iter().filter(|verdict| matches!(verdict.result, Ok(Err(_)))).count();
+        let failures = verdicts.iter().filter(|verdict| matches!(verdict.result, Ok(Err(_)))).count();
         let errors = verdicts.iter().filter(|verdict| verdict.result.is_err()).count();
         let _ = writeln!(
             xml,
@@ -27,12 +26,9 @@ pub(super) fn report(results: &[(&Path, Vec<Verdict>)]) -> String {
                 took.as_secs_f64()
             );
             if let Ok(Err(why)) | Err(why) = result {
-                let (tag, summary) = (
-                    if result.is_ok() { "failure" } else { "error" },
-                    why.lines().next().unwrap_or_default(),
-                );
-                let _ =
-                    write!(xml, r#"<{tag} message="{}">{}</{tag}>"#, escape(summary), escape(why));
+                let (tag, summary) =
+                    (if result.is_ok() { "failure" } else { "error" }, why.lines().next().unwrap_or_default());
+                let _ = write!(xml, r#"<{tag} message="{}">{}</{tag}>"#, escape(summary), escape(why));
             }
             xml.push_str("</testcase>\n");
         }

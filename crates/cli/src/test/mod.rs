@@ -65,18 +65,12 @@ pub(crate) fn run(args: &Args) -> Result<Status, Error> {
         return output::data(scenario::SCHEMA.trim_end()).map(|()| Status::Success);
     }
     if let Some(file) = &args.starter {
-        let source = SourceArgs {
-            file: file.clone(),
-            machine: args.machine.clone(),
-            load: LoadArgs::default(),
-        };
-        let starter =
-            scenario::starter(&source.scenario_heading(Path::new("."))?, &source.load()?.program);
+        let source = SourceArgs { file: file.clone(), machine: args.machine.clone(), load: LoadArgs::default() };
+        let starter = scenario::starter(&source.scenario_heading(Path::new("."))?, &source.load()?.program);
         return output::data(starter.trim_end()).map(|()| Status::Success);
     }
     let load = |path: PathBuf| Ok((Suite::load(&path).map_err(Error::rendered)?, path));
-    let suites =
-        discover::files(&args.paths)?.into_iter().map(load).collect::<Result<Vec<_>, Error>>()?;
+    let suites = discover::files(&args.paths)?.into_iter().map(load).collect::<Result<Vec<_>, Error>>()?;
     let results = host::block_on(async {
         let mut results = Vec::new();
         for (suite, path) in &suites {
@@ -94,28 +88,21 @@ pub(crate) fn run(args: &Args) -> Result<Status, Error> {
     if let Some(path) = &args.junit {
         output::file(path, junit::report(&results))?;
     }
-    let machines: Vec<MachineCoverage> =
-        suites.iter().flat_map(|(suite, _)| suite.workflow.coverage()).collect();
+    let machines: Vec<MachineCoverage> = suites.iter().flat_map(|(suite, _)| suite.workflow.coverage()).collect();
     let covered = args.coverage.report(machines)?;
     let passed = verdicts().filter(|verdict| verdict.result == Ok(Ok(()))).count();
     let failed = verdicts().count() - passed;
     output::data(format_args!("{passed} passed, {failed} failed"))?;
     match verdicts().filter(|verdict| verdict.result.is_err()).count() {
         0 => Ok(if failed == 0 { covered } else { Status::Failure }),
-        broken => {
-            Err(Error::new(format!("{} could not be run", output::count(broken, "scenario"))))
-        }
+        broken => Err(Error::new(format!("{} could not be run", output::count(broken, "scenario")))),
     }
 }
 
 async fn run_suite(suite: &Suite, path: &Path, filter: Option<&str>) -> Vec<Verdict> {
     let (green, red) = (AnsiColor::Green.on_default(), AnsiColor::Red.on_default().bold());
     let (mut verdicts, mut lines) = (Vec::new(), vec![path.display().to_string()]);
-    for scenario in suite
-        .scenarios
-        .iter()
-        .filter(|scenario| filter.is_none_or(|text| scenario.name().contains(text)))
-    {
+    for scenario in suite.scenarios.iter().filter(|scenario| filter.is_none_or(|text| scenario.name().contains(text))) {
         let start = Instant::now();
         let result = scenario.run(&suite.workflow).await.map_err(|error| error.to_string());
         let name = printable(scenario.name());

@@ -61,15 +61,13 @@ impl TaskSource for Decider {
         let mut poll = self.poll.clone();
         poll["identity"] = truncate(identity, 256).into();
         let answer = self.sdk.send("PollForDecisionTask", &poll).await?;
-        let task = DecisionTask::from_json(&answer)
-            .map_err(|error| Fault::new(FaultKind::Transient, error))?;
+        let task = DecisionTask::from_json(&answer).map_err(|error| Fault::new(FaultKind::Transient, error))?;
         let (sdk, workflows) = (self.sdk.clone(), Arc::clone(&self.workflows));
         Ok(task.map(|task| {
             Task::new(task.token.clone(), String::new(), |_, _| async move {
                 let id = task.workflow_id().to_owned();
                 let decisions = task.decide(&workflows, &sdk, poll).await;
-                decisions
-                    .map_err(|error| TaskError::new("Swf.Undecided", format_args!("{id}: {error}")))
+                decisions.map_err(|error| TaskError::new("Swf.Undecided", format_args!("{id}: {error}")))
             })
         }))
     }

@@ -32,26 +32,17 @@ impl Sdk {
     }
 
     /// One attempt.
-    pub(super) async fn send(
-        &self,
-        operation: &'static str,
-        request: &Value,
-    ) -> Result<String, Fault> {
+    pub(super) async fn send(&self, operation: &'static str, request: &Value) -> Result<String, Fault> {
         let answer = Arc::new(OnceLock::new());
         let swap = Swap { operation, request: request.to_string(), answer: Arc::clone(&answer) };
         // Any operation with no output will do as the carrier: the SDK then parses only errors.
-        Box::pin(self.0.respond_decision_task_completed().customize().interceptor(swap).send())
-            .await?;
+        Box::pin(self.0.respond_decision_task_completed().customize().interceptor(swap).send()).await?;
         Ok(answer.get().cloned().unwrap_or_default())
     }
 }
 
 impl Transport for Sdk {
-    fn call<'a>(
-        &'a self,
-        operation: &'static str,
-        request: &'a Value,
-    ) -> BoxFuture<'a, Result<String, Error>> {
+    fn call<'a>(&'a self, operation: &'static str, request: &'a Value) -> BoxFuture<'a, Result<String, Error>> {
         Box::pin(async move {
             let answer = retry(PATIENCE, || self.send(operation, request)).await;
             answer.map_err(|Fault { code, message, .. }| Error::Service {
@@ -63,10 +54,7 @@ impl Transport for Sdk {
 
     fn pause(&self, looks: u32) -> BoxFuture<'_, Result<(), Error>> {
         Box::pin(async move {
-            tokio::time::sleep(
-                Duration::from_millis(25 << looks.min(8)).min(Duration::from_secs(5)),
-            )
-            .await;
+            tokio::time::sleep(Duration::from_millis(25 << looks.min(8)).min(Duration::from_secs(5))).await;
             Ok(())
         })
     }

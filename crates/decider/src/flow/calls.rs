@@ -32,9 +32,7 @@ impl Plan {
     fn open(&self) -> Result<(Ticket, String), TaskError> {
         let mut attributes = with(self.attributes.clone()?, &self.settings);
         let id = self.flow.state().next_id(&self.name);
-        if self.decision == Decision::StartChildWorkflowExecution
-            && attributes.get("workflowId").is_none()
-        {
+        if self.decision == Decision::StartChildWorkflowExecution && attributes.get("workflowId").is_none() {
             // SWF's run ids are base64, so they may hold a `/`, which a workflow id may not.
             let run_id = self.flow.state().run.run_id.replace('/', "_");
             attributes["workflowId"] = format!("{id}@{run_id}").into();
@@ -128,17 +126,9 @@ call! {
 
 impl<O> ActivityCall<O> {
     pub(super) fn new<I>(flow: &Flow, kind: ActivityType<I, O>, input: &I) -> Self {
-        let attributes = kind
-            .input
-            .encode(input)
-            .map(|input| json!({ "activityType": kind.to_json(), "input": input }));
-        Self(Call::new(
-            flow,
-            Decision::ScheduleActivityTask,
-            kind.name,
-            attributes,
-            kind.output.decode,
-        ))
+        let attributes =
+            kind.input.encode(input).map(|input| json!({ "activityType": kind.to_json(), "input": input }));
+        Self(Call::new(flow, Decision::ScheduleActivityTask, kind.name, attributes, kind.output.decode))
     }
 
     /// Overrides the type's defaults.
@@ -164,17 +154,9 @@ impl<O: DeserializeOwned> LambdaCall<O> {
 
 impl<O> ChildCall<O> {
     pub(super) fn new<I>(flow: &Flow, kind: WorkflowType<I, O>, input: &I) -> Self {
-        let attributes = kind
-            .input
-            .encode(input)
-            .map(|input| json!({ "workflowType": kind.to_json(), "input": input }));
-        Self(Call::new(
-            flow,
-            Decision::StartChildWorkflowExecution,
-            kind.name,
-            attributes,
-            kind.output.decode,
-        ))
+        let attributes =
+            kind.input.encode(input).map(|input| json!({ "workflowType": kind.to_json(), "input": input }));
+        Self(Call::new(flow, Decision::StartChildWorkflowExecution, kind.name, attributes, kind.output.decode))
     }
 
     /// Sets the child's workflow id. The default is unique to this call in this run.

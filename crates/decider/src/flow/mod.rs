@@ -60,11 +60,7 @@ impl Flow {
 
     /// Has SWF invoke a Lambda function. The execution needs a
     /// [`lambda_role`](WorkflowOptions::lambda_role).
-    pub fn lambda<O: DeserializeOwned>(
-        &self,
-        function: &str,
-        input: &impl Serialize,
-    ) -> LambdaCall<O> {
+    pub fn lambda<O: DeserializeOwned>(&self, function: &str, input: &impl Serialize) -> LambdaCall<O> {
         LambdaCall::new(self, function, input)
     }
 
@@ -88,28 +84,16 @@ impl Flow {
     }
 
     /// Signals the open execution of `workflow_id` in the same domain.
-    pub async fn send_signal<T>(
-        &self,
-        workflow_id: &str,
-        signal: Signal<T>,
-        input: &T,
-    ) -> Result<(), TaskError> {
+    pub async fn send_signal<T>(&self, workflow_id: &str, signal: Signal<T>, input: &T) -> Result<(), TaskError> {
         let input = signal.payload.encode(input)?;
-        let attributes =
-            json!({ "workflowId": workflow_id, "signalName": signal.name, "input": input });
-        self.open(Decision::SignalExternalWorkflowExecution, signal.name, attributes)
-            .outcome()
-            .await
-            .map(drop)
+        let attributes = json!({ "workflowId": workflow_id, "signalName": signal.name, "input": input });
+        self.open(Decision::SignalExternalWorkflowExecution, signal.name, attributes).outcome().await.map(drop)
     }
 
     /// Asks the open execution of `workflow_id` in the same domain to cancel.
     pub async fn request_cancel(&self, workflow_id: &str) -> Result<(), TaskError> {
         let attributes = json!({ "workflowId": workflow_id });
-        self.open(Decision::RequestCancelExternalWorkflowExecution, "cancel", attributes)
-            .outcome()
-            .await
-            .map(drop)
+        self.open(Decision::RequestCancelExternalWorkflowExecution, "cancel", attributes).outcome().await.map(drop)
     }
 
     /// Computes a value once and records it in a marker; every replay gets the recorded value. For
@@ -122,14 +106,9 @@ impl Flow {
     ) -> Result<T, TaskError> {
         let id = self.state().next_id(name);
         let recorded = self.state().markers.get(&id).cloned();
-        let details =
-            recorded.map_or_else(|| json::encode(&compute()).and_then(within_limit), Ok)?;
+        let details = recorded.map_or_else(|| json::encode(&compute()).and_then(within_limit), Ok)?;
         let value = self.read(&id, json::decode, &details);
-        self.state().ledger.post(Command::new(
-            Decision::RecordMarker,
-            id,
-            json!({ "details": details }),
-        ));
+        self.state().ledger.post(Command::new(Decision::RecordMarker, id, json!({ "details": details })));
         value
     }
 
@@ -164,10 +143,8 @@ impl Flow {
             let cause = format!("cannot continue as {kind:?}: only the version may change");
             return Err(TaskError::new(crate::names::REFUSED, cause));
         }
-        let next =
-            json!({ "workflowTypeVersion": kind.version, "input": kind.input.encode(input)? });
-        let command =
-            Command::new(Decision::ContinueAsNewWorkflowExecution, "", with(next, &options.0));
+        let next = json!({ "workflowTypeVersion": kind.version, "input": kind.input.encode(input)? });
+        let command = Command::new(Decision::ContinueAsNewWorkflowExecution, "", with(next, &options.0));
         self.state().closing = Some(command);
         std::future::pending().await
     }
@@ -206,8 +183,7 @@ impl Flow {
     /// execution, because deploying the right type heals it.
     fn read<T>(&self, id: &str, decode: Decode<T>, text: &str) -> Result<T, TaskError> {
         decode(text).inspect_err(|error| {
-            let misfit =
-                format!("the result of `{id}` does not fit the code's type: {}", error.cause());
+            let misfit = format!("the result of `{id}` does not fit the code's type: {}", error.cause());
             self.state().misfit.get_or_insert(misfit);
         })
     }

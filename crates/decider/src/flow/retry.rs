@@ -21,12 +21,7 @@ impl Retry {
     /// Any failure or timeout is retried, but not a cancellation, a termination or a decision
     /// that SWF refused.
     pub fn attempts(attempts: u32) -> Self {
-        Self {
-            attempts,
-            first_delay: Duration::from_secs(1),
-            longest_delay: Duration::from_mins(10),
-            only: None,
-        }
+        Self { attempts, first_delay: Duration::from_secs(1), longest_delay: Duration::from_mins(10), only: None }
     }
 
     /// Sets the first delay, and the longest that doubling may reach.

@@ -21,12 +21,7 @@ pub(super) struct Ticket {
 impl Ticket {
     pub(super) fn new(flow: &Flow, command: Command) -> Self {
         let id = command.id.clone();
-        Self {
-            flow: flow.clone(),
-            id,
-            key: flow.state().ledger.open(command),
-            cancels_on_drop: true,
-        }
+        Self { flow: flow.clone(), id, key: flow.state().ledger.open(command), cancels_on_drop: true }
     }
 
     pub(super) async fn started(&self) -> Result<(), TaskError> {
@@ -72,9 +67,7 @@ impl<'a> Listener<'a> {
             }
             let shown = state.shown;
             let queue = state.signals.get_mut(self.name);
-            if let Some((_, input)) =
-                queue.and_then(|queue| queue.pop_front_if(|(id, _)| *id <= shown))
-            {
+            if let Some((_, input)) = queue.and_then(|queue| queue.pop_front_if(|(id, _)| *id <= shown)) {
                 return Poll::Ready(Ok(input));
             }
             state.listeners.insert(self.number, (self.name, cx.waker().clone()));

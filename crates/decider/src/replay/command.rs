@@ -33,30 +33,18 @@ impl Decision {
         }
         Some(match event.kind.as_str() {
             "ActivityTaskScheduled" | "ScheduleActivityTaskFailed" => Self::ScheduleActivityTask,
-            "ActivityTaskCancelRequested" | "RequestCancelActivityTaskFailed" => {
-                Self::RequestCancelActivityTask
-            }
-            "LambdaFunctionScheduled" | "ScheduleLambdaFunctionFailed" => {
-                Self::ScheduleLambdaFunction
-            }
+            "ActivityTaskCancelRequested" | "RequestCancelActivityTaskFailed" => Self::RequestCancelActivityTask,
+            "LambdaFunctionScheduled" | "ScheduleLambdaFunctionFailed" => Self::ScheduleLambdaFunction,
             "TimerStarted" | "StartTimerFailed" => Self::StartTimer,
             "TimerCanceled" | "CancelTimerFailed" => Self::CancelTimer,
             "MarkerRecorded" | "RecordMarkerFailed" => Self::RecordMarker,
-            "WorkflowExecutionCompleted" | "CompleteWorkflowExecutionFailed" => {
-                Self::CompleteWorkflowExecution
-            }
-            "WorkflowExecutionFailed" | "FailWorkflowExecutionFailed" => {
-                Self::FailWorkflowExecution
-            }
-            "WorkflowExecutionCanceled" | "CancelWorkflowExecutionFailed" => {
-                Self::CancelWorkflowExecution
-            }
+            "WorkflowExecutionCompleted" | "CompleteWorkflowExecutionFailed" => Self::CompleteWorkflowExecution,
+            "WorkflowExecutionFailed" | "FailWorkflowExecutionFailed" => Self::FailWorkflowExecution,
+            "WorkflowExecutionCanceled" | "CancelWorkflowExecutionFailed" => Self::CancelWorkflowExecution,
             kind if kind.contains("AsNew") => Self::ContinueAsNewWorkflowExecution,
             kind if kind.starts_with("StartChild") => Self::StartChildWorkflowExecution,
             kind if kind.starts_with("SignalExternal") => Self::SignalExternalWorkflowExecution,
-            kind if kind.starts_with("RequestCancelExternal") => {
-                Self::RequestCancelExternalWorkflowExecution
-            }
+            kind if kind.starts_with("RequestCancelExternal") => Self::RequestCancelExternalWorkflowExecution,
             _ => return None,
         })
     }
@@ -92,11 +80,7 @@ pub(crate) struct Signature<'a> {
 impl<'a> Signature<'a> {
     pub(crate) fn recorded(decision: Decision, event: &'a Event) -> Self {
         let attributes = &event.attributes;
-        let id = if decision.id_member() == Some("control") {
-            &attributes.control
-        } else {
-            &attributes.id
-        };
+        let id = if decision.id_member() == Some("control") { &attributes.control } else { &attributes.id };
         let kind = attributes.kind.as_ref().filter(|_| !decision.closes());
         Self { decision, id, version: kind.map(|kind| kind.version.as_str()) }
     }

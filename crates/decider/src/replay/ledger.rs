@@ -104,18 +104,11 @@ impl Ledger {
     }
 
     /// The operation's outcome or, with `until_started`, an empty one once its child has started.
-    pub(crate) fn poll(
-        &mut self,
-        key: Key,
-        until_started: bool,
-        waker: &Waker,
-    ) -> Poll<Result<String, TaskError>> {
+    pub(crate) fn poll(&mut self, key: Key, until_started: bool, waker: &Waker) -> Poll<Result<String, TaskError>> {
         let Some(operation) = self.operations.get_mut(&key) else { return Poll::Pending };
         match &operation.stage {
             Stage::Ended(outcome) => Poll::Ready(outcome.clone()),
-            Stage::Started(_) if until_started && !operation.wants_cancel => {
-                Poll::Ready(Ok(String::new()))
-            }
+            Stage::Started(_) if until_started && !operation.wants_cancel => Poll::Ready(Ok(String::new())),
             _ => {
                 operation.waker = Some(waker.clone());
                 Poll::Pending
@@ -151,9 +144,7 @@ impl Ledger {
     /// Ticks off the decision that `event` records. Returns whether the code made it.
     pub(crate) fn confirm(&mut self, recorded: &Signature<'_>, event: EventId) -> bool {
         let mut sendable = self.outbox.iter().take(MAX_DECISIONS);
-        let place = sendable
-            .find(|(_, (command, _))| command.signature() == *recorded)
-            .map(|(&place, _)| place);
+        let place = sendable.find(|(_, (command, _))| command.signature() == *recorded).map(|(&place, _)| place);
         let Some((command, key)) = place.and_then(|place| self.outbox.remove(&place)) else {
             return false;
         };
@@ -169,9 +160,7 @@ impl Ledger {
         let a = &event.attributes;
         let links = [a.scheduled_event_id, a.initiated_event_id, a.started_event_id, event.id];
         let key = links.iter().find(|&&id| id > 0).and_then(|id| self.by_event.get(id));
-        let Some((key, operation)) =
-            key.and_then(|&key| Some((key, self.operations.get_mut(&key)?)))
-        else {
+        let Some((key, operation)) = key.and_then(|&key| Some((key, self.operations.get_mut(&key)?))) else {
             return;
         };
         let wants_cancel = operation.wants_cancel;
@@ -197,16 +186,9 @@ impl Ledger {
     }
 
     fn quota(&mut self, decision: Decision) -> Option<&mut Quota> {
-        let limited = [
-            Decision::ScheduleActivityTask,
-            Decision::ScheduleLambdaFunction,
-            Decision::StartChildWorkflowExecution,
-        ];
-        self.quotas
-            .iter_mut()
-            .zip(limited)
-            .find(|(_, kind)| *kind == decision)
-            .map(|(quota, _)| quota)
+        let limited =
+            [Decision::ScheduleActivityTask, Decision::ScheduleLambdaFunction, Decision::StartChildWorkflowExecution];
+        self.quotas.iter_mut().zip(limited).find(|(_, kind)| *kind == decision).map(|(quota, _)| quota)
     }
 
     fn send(&mut self, key: Key, command: Command) {
@@ -229,9 +211,7 @@ impl Ledger {
         operation.wants_cancel = true;
         let request = match (&operation.stage, operation.decision) {
             (Stage::Held | Stage::Unsent(_), _) => return self.end(key, Err(cancelled())),
-            (Stage::Sent(sent), Decision::StartTimer) => {
-                Command::new(Decision::CancelTimer, &sent.id, json!({}))
-            }
+            (Stage::Sent(sent), Decision::StartTimer) => Command::new(Decision::CancelTimer, &sent.id, json!({})),
             (Stage::Sent(sent), Decision::ScheduleActivityTask) => {
                 Command::new(Decision::RequestCancelActivityTask, &sent.id, json!({}))
             }

@@ -52,9 +52,7 @@ pub enum DecisionError {
     #[error("the workflow panicked: {0}")]
     Panicked(String),
     /// The code awaits something that no history event can complete.
-    #[error(
-        "the workflow awaits something that did not come from its Flow; move that into an activity"
-    )]
+    #[error("the workflow awaits something that did not come from its Flow; move that into an activity")]
     ForeignAwait,
     /// No function is defined for the workflow's type.
     #[error("no workflow is defined for the type {0}")]
@@ -92,8 +90,7 @@ pub(crate) fn decide(
         let state = Rc::new(RefCell::new(State::new(run, history)));
         let body = start(Flow::new(Rc::clone(&state)), &history.events[0].attributes.input);
         let woken = Arc::new(Woken(AtomicBool::new(true)));
-        Replay { state, body, woken, inbox: Vec::new(), overflowed: false, tried_closing: false }
-            .run(&history.events)
+        Replay { state, body, woken, inbox: Vec::new(), overflowed: false, tried_closing: false }.run(&history.events)
     };
     catch_panic(replay).map_err(|panic| DecisionError::Panicked(panic.into_parts().1))?
 }
@@ -122,14 +119,10 @@ impl<'a> Replay<'a> {
     fn run(mut self, events: &'a [Event]) -> Result<Vec<Value>, DecisionError> {
         let (answered, void) = answered(events);
         // SWF may note the next decision task while this one is open.
-        let last = events.iter().rfind(|event| {
-            event.kind.starts_with("Decision") && event.kind != "DecisionTaskScheduled"
-        });
-        let is_closed =
-            events.last().is_some_and(|e| e.kind.starts_with("Workflow") && e.outcome().is_some());
-        let open = last
-            .filter(|event| event.kind == "DecisionTaskStarted" && !is_closed)
-            .map(|event| event.id);
+        let last =
+            events.iter().rfind(|event| event.kind.starts_with("Decision") && event.kind != "DecisionTaskScheduled");
+        let is_closed = events.last().is_some_and(|e| e.kind.starts_with("Workflow") && e.outcome().is_some());
+        let open = last.filter(|event| event.kind == "DecisionTaskStarted" && !is_closed).map(|event| event.id);
         for event in events.iter().filter(|event| !void.contains(&event.id)) {
             if open == Some(event.id) {
                 self.take_turn(event, true)?;
@@ -191,8 +184,7 @@ impl<'a> Replay<'a> {
         } else if state.ledger.confirm(&recorded, event.id) {
             self.inbox.push(event);
         } else {
-            let instead =
-                state.next_decision().map_or("nothing".to_owned(), |c| c.signature().to_string());
+            let instead = state.next_decision().map_or("nothing".to_owned(), |c| c.signature().to_string());
             let difference = format!("the history has {recorded} where the code decides {instead}");
             return Err(DecisionError::Diverged { event: event.id, difference });
         }
@@ -202,16 +194,10 @@ impl<'a> Replay<'a> {
     /// By `event`, the history must have recorded every decision that the code has made.
     fn check_all_recorded(&self, event: EventId) -> Result<(), DecisionError> {
         let state = self.state.borrow();
-        match state
-            .next_decision()
-            .filter(|next| !(self.overflowed || self.tried_closing && next.decision.closes()))
-        {
+        match state.next_decision().filter(|next| !(self.overflowed || self.tried_closing && next.decision.closes())) {
             None => Ok(()),
             Some(extra) => {
-                let difference = format!(
-                    "by now the code has decided {}, which the history lacks",
-                    extra.signature()
-                );
+                let difference = format!("by now the code has decided {}, which the history lacks", extra.signature());
                 Err(DecisionError::Diverged { event, difference })
             }
         }
@@ -227,10 +213,7 @@ impl<'a> Replay<'a> {
             if decisions.len() > MAX_DECISIONS || bytes > MAX_ANSWER_BYTES {
                 decisions.truncate((decisions.len() - 1).min(MAX_DECISIONS - 1));
                 let at_once = json!({ "startToFireTimeout": "0" });
-                decisions.push(
-                    Command::new(Decision::StartTimer, format!("{MORE}{started}"), at_once)
-                        .to_json(),
-                );
+                decisions.push(Command::new(Decision::StartTimer, format!("{MORE}{started}"), at_once).to_json());
                 break;
             }
         }

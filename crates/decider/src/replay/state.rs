@@ -58,9 +58,7 @@ impl State {
             signals: HashMap::new(),
             listeners: BTreeMap::new(),
             listeners_made: 0,
-            markers: markers
-                .map(|e| (e.attributes.id.clone(), e.attributes.details.clone()))
-                .collect(),
+            markers: markers.map(|e| (e.attributes.id.clone(), e.attributes.details.clone())).collect(),
             patches: HashMap::new(),
             closing: None,
             misfit: None,
@@ -70,8 +68,7 @@ impl State {
 
     /// A readable id that is the same in every replay: `name-1`, `name-2`, and so on.
     pub(crate) fn next_id(&mut self, name: &str) -> String {
-        let allowed =
-            |c: char| if matches!(c, ':' | '/' | '|') || c.is_control() { '_' } else { c };
+        let allowed = |c: char| if matches!(c, ':' | '/' | '|') || c.is_control() { '_' } else { c };
         let stem: String = name.trim_start().chars().take(180).map(allowed).collect();
         let count = self.counts.entry(stem.clone()).or_default();
         *count += 1;

@@ -28,10 +28,7 @@ async fn a_loser_that_has_already_ended_or_was_never_sent_is_left_alone() {
     })
     .await;
     assert_eq!(test.finish().await, "true");
-    assert_eq!(
-        (test.count("CancelTimerFailed").await, test.count("ActivityTaskScheduled").await),
-        (0, 1)
-    );
+    assert_eq!((test.count("CancelTimerFailed").await, test.count("ActivityTaskScheduled").await), (0, 1));
 }
 
 #[tokio::test(start_paused = true)]
@@ -40,9 +37,7 @@ async fn a_request_to_cancel_ends_every_wait_and_leaves_room_to_clean_up() {
         let work = join(flow.activity(WORK, &500), flow.child(CHILD, &90));
         let waits = join(flow.sleep(seconds(500)), flow.signal(NUMBER));
         let ((activity, child), (timer, signal)) = join(work, waits).await;
-        assert!(
-            activity.is_err() && child.is_err() && timer.is_err() && flow.is_cancel_requested()
-        );
+        assert!(activity.is_err() && child.is_err() && timer.is_err() && flow.is_cancel_requested());
         flow.activity(WORK, &20).await?;
         signal.map(|n| n.to_string())
     })
@@ -52,12 +47,9 @@ async fn a_request_to_cancel_ends_every_wait_and_leaves_room_to_clean_up() {
         test.run.cancel().await.unwrap();
     }
     assert_eq!(test.finish().await, "Swf.Cancelled: the workflow was asked to cancel");
-    for kind in [
-        "ActivityTaskCanceled",
-        "ChildWorkflowExecutionCanceled",
-        "ActivityTaskCompleted",
-        "WorkflowExecutionCanceled",
-    ] {
+    for kind in
+        ["ActivityTaskCanceled", "ChildWorkflowExecutionCanceled", "ActivityTaskCompleted", "WorkflowExecutionCanceled"]
+    {
         assert_eq!(test.count(kind).await, 1, "{kind}");
     }
 }
@@ -86,12 +78,10 @@ async fn any_interleaving_replays() {
             let mut log = Vec::new();
             for round in 1..5 {
                 let work = join(flow.activity(WORK, &round), flow.child(CHILD, &(5 - round)));
-                log.push(
-                    match race(work, race(flow.signal(NUMBER), flow.sleep(seconds(3)))).await {
-                        Either::Left(_) => flow.activity(ECHO, &"work".into()).await,
-                        Either::Right(_) => flow.sleep(seconds(1)).await.map(|()| "wait".into()),
-                    },
-                );
+                log.push(match race(work, race(flow.signal(NUMBER), flow.sleep(seconds(3)))).await {
+                    Either::Left(_) => flow.activity(ECHO, &"work".into()).await,
+                    Either::Right(_) => flow.sleep(seconds(1)).await.map(|()| "wait".into()),
+                });
             }
             Ok(log.len().to_string())
         })
@@ -100,11 +90,7 @@ async fn any_interleaving_replays() {
         for _ in 0..4 {
             test.swf.advance(seconds(random.u64(..3))).await.unwrap();
             // Refused once the workflow has closed.
-            _ = if random.u8(..4) == 0 {
-                test.run.cancel().await
-            } else {
-                test.run.signal(NUMBER, &1).await
-            };
+            _ = if random.u8(..4) == 0 { test.run.cancel().await } else { test.run.signal(NUMBER, &1).await };
         }
         assert_eq!(test.finish().await, "4", "seed {seed}");
     }

@@ -12,12 +12,9 @@ async fn original(flow: Flow, _: u64) -> Outcome {
 #[tokio::test(start_paused = true)]
 async fn bad_code_costs_a_decision_task_and_a_rollback_heals_it() {
     let another_call = code(async |flow, _| flow.activity(ECHO, &String::new()).await);
-    let another_type =
-        code(async |flow, _| flow.activity(ActivityType::new("work", "1"), &0).await);
-    let another_version =
-        code(async |flow, _| flow.activity(ActivityType::new("work", "2"), &0).await);
-    let extra_call =
-        code(async |flow, n| flow.remember("extra", || ()).and(original(flow, n).await));
+    let another_type = code(async |flow, _| flow.activity(ActivityType::new("work", "1"), &0).await);
+    let another_version = code(async |flow, _| flow.activity(ActivityType::new("work", "2"), &0).await);
+    let extra_call = code(async |flow, n| flow.remember("extra", || ()).and(original(flow, n).await));
     for (bad, complaint) in [
         (
             another_call,
@@ -40,10 +37,7 @@ async fn bad_code_costs_a_decision_task_and_a_rollback_heals_it() {
 
         test.swf.deploy(code(original)).await;
         assert_eq!(test.finish().await, "7");
-        assert_eq!(
-            (test.count("DecisionTaskTimedOut").await, test.swf.elapsed()),
-            (1, seconds(30))
-        );
+        assert_eq!((test.count("DecisionTaskTimedOut").await, test.swf.elapsed()), (1, seconds(30)));
     }
 }
 
@@ -52,11 +46,7 @@ async fn a_patch_applies_only_to_executions_that_had_not_passed_it() {
     let test = start(original).await;
     test.swf.settle().await.unwrap();
     let patched = code(async |flow, n| {
-        let prefix = if flow.patched("greet") {
-            flow.activity(ECHO, &"new ".into()).await?
-        } else {
-            String::new()
-        };
+        let prefix = if flow.patched("greet") { flow.activity(ECHO, &"new ".into()).await? } else { String::new() };
         Ok(prefix + &original(flow, n).await?)
     });
     test.swf.deploy(patched).await;

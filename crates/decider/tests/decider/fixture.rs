@@ -3,8 +3,8 @@
 use std::time::Duration;
 
 use stepwell_decider::{
-    ActivityOptions, ActivityType, Domain, Error, Execution, Flow, Signal, TaskError,
-    WorkflowOptions, WorkflowType, Workflows,
+    ActivityOptions, ActivityType, Domain, Error, Execution, Flow, Signal, TaskError, WorkflowOptions, WorkflowType,
+    Workflows,
 };
 use stepwell_task::{Context, Handler};
 use stepwell_test::swf::{RunningSimulation, Simulation};
@@ -49,12 +49,8 @@ pub(crate) fn domain() -> Domain {
         .activity(ECHO, ActivityOptions::new().task_list("other"))
 }
 
-pub(crate) fn code(
-    main: impl AsyncFn(Flow, u64) -> Outcome + Copy + Send + Sync + 'static,
-) -> Workflows {
-    Workflows::new()
-        .define(CHILD, child)
-        .define(MAIN, move |flow, n| async move { main(flow, n).await })
+pub(crate) fn code(main: impl AsyncFn(Flow, u64) -> Outcome + Copy + Send + Sync + 'static) -> Workflows {
+    Workflows::new().define(CHILD, child).define(MAIN, move |flow, n| async move { main(flow, n).await })
 }
 
 pub(crate) struct Test {
@@ -63,9 +59,7 @@ pub(crate) struct Test {
     code: Workflows,
 }
 
-pub(crate) async fn start(
-    main: impl AsyncFn(Flow, u64) -> Outcome + Copy + Send + Sync + 'static,
-) -> Test {
+pub(crate) async fn start(main: impl AsyncFn(Flow, u64) -> Outcome + Copy + Send + Sync + 'static) -> Test {
     let code = code(main);
     let echo = Handler::text(|text, _: Context| async { Ok(text) });
     let simulation = Simulation::new(code.clone()).activity(WORK, work).activity(ECHO, echo);

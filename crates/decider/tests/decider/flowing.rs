@@ -1,8 +1,7 @@
 //! What a workflow can do.
 
 use stepwell_decider::{
-    ActivityOptions, ActivityType, Either, Retry, Signal, WorkflowOptions, join, join_all, race,
-    try_join_all,
+    ActivityOptions, ActivityType, Either, Retry, Signal, WorkflowOptions, join, join_all, race, try_join_all,
 };
 use stepwell_functions::hello_world::{self as example, HELLO, HELLO_WORLD, WORLD};
 use stepwell_functions::{Greeting, hello};
@@ -34,22 +33,13 @@ async fn retries_back_off_and_keep_the_handlers_error() {
 async fn failures_of_every_kind_have_names() {
     let test = start(async |flow, _| {
         let errors = [
-            flow.activity(WORK, &99)
-                .options(ActivityOptions::new().start_to_close(seconds(5)))
-                .await
-                .err(),
-            flow.activity(ActivityType::<(), ()>::new("absent", "1"), &())
-                .retry(Retry::attempts(3))
-                .await
-                .err(),
+            flow.activity(WORK, &99).options(ActivityOptions::new().start_to_close(seconds(5))).await.err(),
+            flow.activity(ActivityType::<(), ()>::new("absent", "1"), &()).retry(Retry::attempts(3)).await.err(),
             flow.activity(ECHO, &"x".repeat(40_000)).await.err(),
             flow.lambda::<u64>("work", &13).await.err(),
             flow.lambda::<u64>("work", &99).timeout(seconds(1)).await.err(),
             flow.child(CHILD, &1).id("main").await.err(),
-            flow.child(CHILD, &9)
-                .options(WorkflowOptions::new().execution_timeout(seconds(2)))
-                .await
-                .err(),
+            flow.child(CHILD, &9).options(WorkflowOptions::new().execution_timeout(seconds(2))).await.err(),
             flow.send_signal("nobody", NUMBER, &1).await.err(),
             flow.request_cancel("nobody").await.err(),
         ];

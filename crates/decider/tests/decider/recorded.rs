@@ -9,11 +9,8 @@ use crate::fixture::{CHILD, ECHO, MAIN, NUMBER, code};
 /// A start, a first decision task that is answered, and then `rest`.
 fn events(rest: &[(&str, Value)]) -> Vec<Value> {
     let start = json!({ "workflowType": { "name": "main", "version": "1" }, "input": "0" });
-    let first = [
-        ("WorkflowExecutionStarted", start),
-        ("DecisionTaskScheduled", json!({})),
-        ("DecisionTaskStarted", json!({})),
-    ];
+    let first =
+        [("WorkflowExecutionStarted", start), ("DecisionTaskScheduled", json!({})), ("DecisionTaskStarted", json!({}))];
     let event = |((kind, attributes), id): (&(&str, Value), u32)| {
         let key = format!("{}{}EventAttributes", kind[..1].to_lowercase(), &kind[1..]);
         let time = "2025-01-01T01:00:00.123000+01:00";
@@ -26,11 +23,7 @@ fn events(rest: &[(&str, Value)]) -> Vec<Value> {
 struct Offline;
 
 impl Transport for Offline {
-    fn call<'a>(
-        &'a self,
-        operation: &'static str,
-        _: &'a Value,
-    ) -> BoxFuture<'a, Result<String, Error>> {
+    fn call<'a>(&'a self, operation: &'static str, _: &'a Value) -> BoxFuture<'a, Result<String, Error>> {
         panic!("a single page needs no {operation}")
     }
 
@@ -61,8 +54,7 @@ async fn a_signal_that_arrives_during_a_closing_decision_is_not_lost() {
         flow.continue_as_new(MAIN, &total, WorkflowOptions::new()).await
     });
     let signal = ("WorkflowExecutionSignaled", json!({ "signalName": "number", "input": "7" }));
-    let refusal =
-        ("ContinueAsNewWorkflowExecutionFailed", json!({ "cause": "UNHANDLED_DECISION" }));
+    let refusal = ("ContinueAsNewWorkflowExecutionFailed", json!({ "cause": "UNHANDLED_DECISION" }));
     let decisions = decide(&workflows, &[signal, answered(), refusal]).await;
     assert_eq!(decisions[0]["continueAsNewWorkflowExecutionDecisionAttributes"]["input"], "7");
 }
@@ -87,8 +79,7 @@ async fn a_decision_refused_for_its_rate_is_made_again() {
         "activityType": { "name": "echo", "version": "1" },
         "cause": "ACTIVITY_CREATION_RATE_EXCEEDED",
     });
-    let decisions =
-        decide(&workflows, &[answered(), ("ScheduleActivityTaskFailed", refusal)]).await;
+    let decisions = decide(&workflows, &[answered(), ("ScheduleActivityTaskFailed", refusal)]).await;
     assert_eq!(decisions[0]["scheduleActivityTaskDecisionAttributes"]["activityId"], "echo-1");
 }
 
@@ -101,21 +92,15 @@ async fn a_childs_default_id_is_legal_though_the_run_id_holds_slashes() {
 
 #[test]
 fn the_clis_output_replays_in_either_order_and_gaps_are_refused() {
-    let mut events =
-        events(&[answered(), ("WorkflowExecutionCompleted", json!({ "result": null }))]);
+    let mut events = events(&[answered(), ("WorkflowExecutionCompleted", json!({ "result": null }))]);
     events.reverse();
     let history = History::from_json(&format!("\u{feff}{}", json!({ "events": events }))).unwrap();
     let checks_the_time = code(async |flow, _| {
-        assert_eq!(
-            flow.now().duration_since(std::time::UNIX_EPOCH).unwrap().as_millis(),
-            1_735_689_600_123
-        );
+        assert_eq!(flow.now().duration_since(std::time::UNIX_EPOCH).unwrap().as_millis(), 1_735_689_600_123);
         Ok(String::new())
     });
     assert_eq!(checks_the_time.replay(&history), Ok(()));
-    assert!(
-        code(async |flow, _| flow.activity(ECHO, &String::new()).await).replay(&history).is_err()
-    );
+    assert!(code(async |flow, _| flow.activity(ECHO, &String::new()).await).replay(&history).is_err());
 
     events.remove(2);
     let error = History::from_json(&json!({ "events": events }).to_string()).unwrap_err();

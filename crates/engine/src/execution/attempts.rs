@@ -50,20 +50,14 @@ impl Execution {
     pub fn call(&self, id: AttemptId) -> Option<Call> {
         let frame = self.frames.get(&id.frame)?;
         let Phase::Attempt(attempt) = &frame.phase else { return None };
-        (attempt.id == id).then(|| Call {
-            attempt: id,
-            state: frame.state,
-            work: attempt.work.clone(),
-        })
+        (attempt.id == id).then(|| Call { attempt: id, state: frame.state, work: attempt.work.clone() })
     }
 
     /// The indices of the inline Map iterations that an attempt is in, outermost first.
     pub fn iterations(&self, id: AttemptId) -> Vec<u64> {
         let parent = |frame| self.frames.get(&frame)?.parent;
         let in_map = |frame| {
-            self.frames
-                .get(&frame)
-                .is_some_and(|frame| matches!(self.program[frame.state].kind, StateKind::Map(_)))
+            self.frames.get(&frame).is_some_and(|frame| matches!(self.program[frame.state].kind, StateKind::Map(_)))
         };
         let ancestors = std::iter::successors(parent(id.frame), |(frame, _)| parent(*frame));
         let mut indices: Vec<u64> =
@@ -106,8 +100,7 @@ impl Execution {
     /// The task is still alive.
     pub fn heartbeat(&mut self, now: Timestamp, id: AttemptId) {
         self.report(now, id, |execution, _, _, attempt| {
-            let renewed =
-                attempt.heartbeat_seconds.map(|seconds| after(execution.vitals.now, seconds));
+            let renewed = attempt.heartbeat_seconds.map(|seconds| after(execution.vitals.now, seconds));
             attempt.heartbeat_at = attempt.heartbeat_at.and(renewed);
         });
     }
@@ -183,40 +176,30 @@ impl Execution {
     ) -> Run {
         let is_activity = task.resource == Resource::Activity;
         let id = self.new_attempt_id(frame);
-        let has_token = is_activity
-            || task.resource == Resource::Unfilled
-            || task.pattern() != Pattern::RequestResponse;
+        let has_token =
+            is_activity || task.resource == Resource::Unfilled || task.pattern() != Pattern::RequestResponse;
         let target = TokenTarget { execution: self.identity.key, attempt: id };
         let token = has_token.then(|| target.issue(&mut self.vitals.random));
-        let timeout =
-            self.integer(frame, task.timeout_seconds.as_ref(), input, 1..=MAX_TIMEOUT_SECONDS)?;
-        let heartbeat =
-            self.integer(frame, task.heartbeat_seconds.as_ref(), input, 1..=MAX_TIMEOUT_SECONDS)?;
-        let arguments =
-            self.arguments(frame, state, Sight { token: token.as_ref(), ..Sight::of(input) })?;
+        let timeout = self.integer(frame, task.timeout_seconds.as_ref(), input, 1..=MAX_TIMEOUT_SECONDS)?;
+        let heartbeat = self.integer(frame, task.heartbeat_seconds.as_ref(), input, 1..=MAX_TIMEOUT_SECONDS)?;
+        let arguments = self.arguments(frame, state, Sight { token: token.as_ref(), ..Sight::of(input) })?;
         check_payload(state, &arguments)?;
         let credentials = self.field(frame, task.credentials.as_ref(), Sight::of(input))?;
         if is_activity && !activity_exists(&task.arn) {
-            return Err(
-                self.runtime_fault(frame, &format!("The activity {} does not exist.", task.arn))
-            );
+            return Err(self.runtime_fault(frame, &format!("The activity {} does not exist.", task.arn)));
         }
         let place = match task.resource {
             Resource::Integration(_) => ("region", self.identity.region().into()),
             _ => ("resource", task.arn.clone().into()),
         };
-        let role = credentials.and_then(|credentials| {
-            Some(object! { "roleArn" => credentials.get("RoleArn")?.clone() })
-        });
+        let role =
+            credentials.and_then(|credentials| Some(object! { "roleArn" => credentials.get("RoleArn")?.clone() }));
         let event = self.record_task(frame, task, Milestone::Scheduled);
         event.payload = Some(arguments.clone());
         event.add_details([
             place,
             ("timeoutInSeconds", timeout.into()),
-            (
-                "heartbeatInSeconds",
-                heartbeat.filter(|_| event.kind != EventType::LambdaFunctionScheduled).into(),
-            ),
+            ("heartbeatInSeconds", heartbeat.filter(|_| event.kind != EventType::LambdaFunctionScheduled).into()),
             ("taskCredentials", role.into()),
         ]);
         self.open_attempt(frame, id, Work::Task { input: arguments, token }, [timeout, heartbeat]);
@@ -227,19 +210,9 @@ impl Execution {
         AttemptId { frame: frame.id, serial: self.next_serial() }
     }
 
-    pub(super) fn open_attempt(
-        &mut self,
-        frame: &mut Frame,
-        id: AttemptId,
-        work: Work,
-        timeouts: [Option<i64>; 2],
-    ) {
+    pub(super) fn open_attempt(&mut self, frame: &mut Frame, id: AttemptId, work: Work, timeouts: [Option<i64>; 2]) {
         let [timeout_seconds, heartbeat_seconds] = timeouts;
-        self.effects.push_back(Effect::Open(Call {
-            attempt: id,
-            state: frame.state,
-            work: work.clone(),
-        }));
+        self.effects.push_back(Effect::Open(Call { attempt: id, state: frame.state, work: work.clone() }));
         frame.phase = Phase::Attempt(Box::new(Attempt {
             id,
             work,
@@ -264,13 +237,7 @@ impl Execution {
         self.end_attempt(frame, state, outcome, origin)
     }
 
-    fn end_attempt(
-        &mut self,
-        frame: &mut Frame,
-        state: &State,
-        outcome: Outcome,
-        origin: Origin,
-    ) -> Run {
+    fn end_attempt(&mut self, frame: &mut Frame, state: &State, outcome: Outcome, origin: Origin) -> Run {
         self.halt(frame);
         let Some(task) = task_of(state) else { return self.end_delegation(frame, state, outcome) };
         let failure = match outcome {
@@ -285,8 +252,7 @@ impl Execution {
             },
             Outcome::Failed(failure) => failure,
         };
-        let milestone =
-            if failure == Failure::timeout() { Milestone::TimedOut } else { Milestone::Failed };
+        let milestone = if failure == Failure::timeout() { Milestone::TimedOut } else { Milestone::Failed };
         self.record_task(frame, task, milestone).add_details(failure.members());
         Err(Fault::new(failure, origin))
     }

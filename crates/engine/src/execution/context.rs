@@ -1,8 +1,8 @@
 //! What expressions see (variables, the context object, time, randomness), and how their errors are reported.
 
 use stepwell_asl::{
-    Environment, EvalError, Evaluated, Expression, LONE_STATE_NAME, Object, Random, Scope,
-    StateKind, Text, Timestamp, Value, object,
+    Environment, EvalError, Evaluated, Expression, LONE_STATE_NAME, Object, Random, Scope, StateKind, Text, Timestamp,
+    Value, object,
 };
 
 use super::{Execution, Run};
@@ -42,11 +42,7 @@ impl Environment for Surroundings<'_> {
     }
 
     fn context(&self) -> Value {
-        let given = self
-            .execution
-            .probe
-            .as_ref()
-            .and_then(|probe| probe.0.context.as_ref()?.as_object().cloned());
+        let given = self.execution.probe.as_ref().and_then(|probe| probe.0.context.as_ref()?.as_object().cloned());
         let mut context = given.unwrap_or_else(|| self.execution.context(self.frame));
         if let Some(token) = self.sight.token.filter(|_| context.get("Task").is_none()) {
             context = context.with("Task", object! { "Token" => token.clone() });
@@ -81,14 +77,9 @@ impl Execution {
     fn context(&self, frame: &Frame) -> Object {
         let (identity, state) = (&self.identity, &self.program[frame.state]);
         let present = |members: &[(&str, Option<Value>)]| -> Value {
-            members
-                .iter()
-                .filter_map(|(name, value)| Some((*name, value.clone()?)))
-                .collect::<Object>()
-                .into()
+            members.iter().filter_map(|(name, value)| Some((*name, value.clone()?))).collect::<Object>().into()
         };
-        let retriable =
-            matches!(state.kind, StateKind::Task(_) | StateKind::Map(_) | StateKind::Parallel(_));
+        let retriable = matches!(state.kind, StateKind::Task(_) | StateKind::Map(_) | StateKind::Parallel(_));
         let execution = present(&[
             ("Id", Some(identity.arn.clone().into())),
             ("Input", Some(self.input.clone())),
@@ -104,18 +95,12 @@ impl Execution {
             // `TestState` calls every state the same.
             (
                 "Name",
-                Some(if self.tested_retries().is_some() {
-                    LONE_STATE_NAME.into()
-                } else {
-                    state.name.clone().into()
-                }),
+                Some(if self.tested_retries().is_some() { LONE_STATE_NAME.into() } else { state.name.clone().into() }),
             ),
             ("EnteredTime", Some(frame.entry.time.to_string().into())),
             ("RetryCount", retriable.then(|| self.retry_count(frame).into())),
         ]);
-        [("Execution", execution), ("StateMachine", machine), ("State", state)]
-            .into_iter()
-            .collect()
+        [("Execution", execution), ("StateMachine", machine), ("State", state)].into_iter().collect()
     }
 
     fn retry_count(&self, frame: &Frame) -> u32 {
@@ -149,12 +134,7 @@ impl Execution {
     }
 
     /// Evaluates a field whose absence leaves the data as it is.
-    pub(super) fn filter(
-        &mut self,
-        frame: &mut Frame,
-        field: Option<&Expression>,
-        sight: Sight<'_>,
-    ) -> Run<Value> {
+    pub(super) fn filter(&mut self, frame: &mut Frame, field: Option<&Expression>, sight: Sight<'_>) -> Run<Value> {
         Ok(self.field(frame, field, sight)?.unwrap_or_else(|| sight.data.clone()))
     }
 
@@ -166,20 +146,14 @@ impl Execution {
         data: &Value,
         range: std::ops::RangeInclusive<i64>,
     ) -> Run<Option<i64>> {
-        field
-            .map(|field| {
-                self.within(frame, Sight::of(data), |scope| field.evaluate_integer(scope, range))
-            })
-            .transpose()
+        field.map(|field| self.within(frame, Sight::of(data), |scope| field.evaluate_integer(scope, range))).transpose()
     }
 
     pub(super) fn evaluation_fault(&mut self, frame: &mut Frame, error: &EvalError) -> Box<Fault> {
         match error.error_name() {
-            QUERY_ERROR => self.query_fault(
-                frame,
-                &error.cause,
-                Some(error.field.as_str()).filter(|field| !field.is_empty()),
-            ),
+            QUERY_ERROR => {
+                self.query_fault(frame, &error.cause, Some(error.field.as_str()).filter(|field| !field.is_empty()))
+            }
             Failure::RUNTIME => self.runtime_fault(frame, &error.cause),
             name => Fault::new(Failure::new(name, error.cause.as_str()), Origin::Evaluation),
         }
@@ -190,18 +164,12 @@ impl Execution {
     }
 
     /// Records `EvaluationFailed` for an error in a JSONata state.
-    pub(super) fn query_fault(
-        &mut self,
-        frame: &mut Frame,
-        cause: &str,
-        field: Option<&str>,
-    ) -> Box<Fault> {
+    pub(super) fn query_fault(&mut self, frame: &mut Frame, cause: &str, field: Option<&str>) -> Box<Fault> {
         let failure = Failure::new(QUERY_ERROR, self.locate(frame, cause));
         let state = &self.program[frame.state];
         let name = state.name.clone();
         // On entry AWS links the event to what came before the state, except for a Wait's unusable value.
-        let unusable_wait = matches!(state.kind, StateKind::Wait(_))
-            && !cause.starts_with("The JSONata expression");
+        let unusable_wait = matches!(state.kind, StateKind::Wait(_)) && !cause.starts_with("The JSONata expression");
         if frame.last_event == frame.entry.event && !unusable_wait {
             frame.last_event = frame.entry.previous;
         }
@@ -216,8 +184,6 @@ impl Execution {
             return cause.to_owned();
         }
         let (name, event) = (&self.program[frame.state].name, frame.entry.event);
-        format!(
-            "An error occurred while executing the state '{name}' (entered at the event id #{event}). {cause}"
-        )
+        format!("An error occurred while executing the state '{name}' (entered at the event id #{event}). {cause}")
     }
 }

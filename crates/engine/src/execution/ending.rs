@@ -39,18 +39,13 @@ impl Execution {
     pub(super) fn enforce_history_limit(&mut self, events_before: u32) {
         let succeeded = matches!(self.vitals.ending, Some(Ending::Succeeded(_)));
         let room = if succeeded { MAX_HISTORY_EVENTS } else { MAX_HISTORY_EVENTS - 1 };
-        if self.identity.express
-            || self.probe.is_some()
-            || self.vitals.event_count <= room.max(events_before)
-        {
+        if self.identity.express || self.probe.is_some() || self.vitals.event_count <= room.max(events_before) {
             return;
         }
         self.events.retain(|event| event.id < MAX_HISTORY_EVENTS);
         self.vitals.event_count = MAX_HISTORY_EVENTS - 1;
         self.vitals.ending = None;
-        let cause = format!(
-            "The execution reached the maximum number of history events ({MAX_HISTORY_EVENTS})."
-        );
+        let cause = format!("The execution reached the maximum number of history events ({MAX_HISTORY_EVENTS}).");
         self.close(Ending::Failed(Failure::new(Failure::RUNTIME, cause)), self.vitals.event_count);
     }
 
@@ -61,19 +56,16 @@ impl Execution {
         self.halt_all();
         match &ending {
             Ending::Succeeded(output) => {
-                self.record_after(previous, EventType::ExecutionSucceeded).payload =
-                    Some(output.clone());
+                self.record_after(previous, EventType::ExecutionSucceeded).payload = Some(output.clone());
             }
             Ending::Failed(failure) => {
-                self.record_after(previous, EventType::ExecutionFailed)
-                    .add_details(failure.members());
+                self.record_after(previous, EventType::ExecutionFailed).add_details(failure.members());
             }
             Ending::Aborted(reason) => {
                 self.record_after(0, EventType::ExecutionAborted).add_details(reason.members());
             }
             Ending::TimedOut => {
-                self.record_after(0, EventType::ExecutionTimedOut)
-                    .add_details(Failure::timeout().members());
+                self.record_after(0, EventType::ExecutionTimedOut).add_details(Failure::timeout().members());
             }
         }
         self.vitals.ending = Some(ending);

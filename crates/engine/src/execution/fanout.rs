@@ -18,13 +18,7 @@ const MAX_INLINE_CONCURRENCY: usize = 40;
 static INDEX: LazyLock<Text> = LazyLock::new(|| "index".into());
 
 impl Execution {
-    pub(super) fn start_branches(
-        &mut self,
-        frame: &mut Frame,
-        state: &State,
-        branches: &[Flow],
-        input: &Value,
-    ) -> Run {
+    pub(super) fn start_branches(&mut self, frame: &mut Frame, state: &State, branches: &[Flow], input: &Value) -> Run {
         let input = self.arguments(frame, state, Sight::of(input))?;
         check_payload(state, &input)?;
         self.record(frame, EventType::ParallelStateStarted);
@@ -49,12 +43,7 @@ impl Execution {
         Ok(Turn::Continues)
     }
 
-    pub(super) fn start_iterations(
-        &mut self,
-        frame: &mut Frame,
-        state: &State,
-        settings: MapSettings,
-    ) -> Run {
+    pub(super) fn start_iterations(&mut self, frame: &mut Frame, state: &State, settings: MapSettings) -> Run {
         let MapSettings { input, items, max_concurrency, .. } = settings;
         let width = items.as_array().map_or(0, |items| items.len());
         let concurrency = match usize::try_from(max_concurrency) {
@@ -62,14 +51,7 @@ impl Execution {
             _ => MAX_INLINE_CONCURRENCY,
         };
         let children = Vec::with_capacity(width.min(concurrency));
-        frame.phase = Phase::Branching(Box::new(Fanout {
-            input,
-            items,
-            width,
-            concurrency,
-            children,
-            done: 0,
-        }));
+        frame.phase = Phase::Branching(Box::new(Fanout { input, items, width, concurrency, children, done: 0 }));
         self.continue_fanout(frame, state, frame.last_event)
     }
 
@@ -94,8 +76,7 @@ impl Execution {
             let (input, item) = (fanout.input.clone(), Item::from_state(None, item.clone()));
             let selected = self.apply_selector(frame, state, map, &input, index as u64, item);
             let selected = selected.inspect_err(|_| self.abort_children(frame, state, None))?;
-            let started =
-                self.record_iteration(after, EventType::MapIterationStarted, state, index);
+            let started = self.record_iteration(after, EventType::MapIterationStarted, state, index);
             let child = self.spawn(Some((frame.id, index)), map.processor.start, selected, started);
             if let Phase::Branching(fanout) = &mut frame.phase {
                 fanout.children.push(child);
@@ -115,23 +96,15 @@ impl Execution {
     ) -> Run<Value> {
         let describe = || item.context(index);
         let sight = Sight { item: Some(&describe), ..Sight::of(input) };
-        let selected = self
-            .field(frame, map.item_selector.as_ref(), sight)?
-            .unwrap_or_else(|| item.into_input());
+        let selected = self.field(frame, map.item_selector.as_ref(), sight)?.unwrap_or_else(|| item.into_input());
         check_payload(state, &selected)?;
         Ok(selected)
     }
 
     /// Records the state's success. AWS links its exit to the event before that one.
-    pub(super) fn complete_fanout(
-        &mut self,
-        frame: &mut Frame,
-        state: &State,
-        result: Value,
-    ) -> Run {
+    pub(super) fn complete_fanout(&mut self, frame: &mut Frame, state: &State, result: Value) -> Run {
         let is_map = matches!(state.kind, StateKind::Map(_));
-        let kind =
-            if is_map { EventType::MapStateSucceeded } else { EventType::ParallelStateSucceeded };
+        let kind = if is_map { EventType::MapStateSucceeded } else { EventType::ParallelStateSucceeded };
         self.record_after(frame.last_event, kind);
         self.conclude(frame, state, result)
     }
@@ -142,12 +115,9 @@ impl Execution {
         let program = Arc::clone(&self.program);
         let state = &program[frame.state];
         let last_event = match state.kind {
-            StateKind::Map(_) => self.record_iteration(
-                child_last_event,
-                EventType::MapIterationSucceeded,
-                state,
-                index,
-            ),
+            StateKind::Map(_) => {
+                self.record_iteration(child_last_event, EventType::MapIterationSucceeded, state, index)
+            }
             _ => child_last_event,
         };
         let mut all_done = false;
@@ -173,12 +143,7 @@ impl Execution {
             let in_task = matches!(program[failed.state].kind, StateKind::Task(_));
             match (&state.kind, failed.parent) {
                 (StateKind::Map(_), Some((_, index))) => {
-                    self.record_iteration(
-                        frame.last_event,
-                        EventType::MapIterationFailed,
-                        state,
-                        index,
-                    );
+                    self.record_iteration(frame.last_event, EventType::MapIterationFailed, state, index);
                 }
                 // AWS counts the very Task that failed a branch as aborted too.
                 _ if in_task => {
@@ -194,24 +159,14 @@ impl Execution {
     /// Stops a frame's unfinished children, with the events that say so. They stay in the tree for a redrive.
     fn abort_children(&mut self, frame: &Frame, state: &State, except: Option<FrameId>) {
         self.abort_descendants(frame, state, except, frame.last_event);
-        self.ready.retain(|id| {
-            self.frames.get(id).is_some_and(|frame| matches!(frame.phase, Phase::Entering))
-        });
+        self.ready.retain(|id| self.frames.get(id).is_some_and(|frame| matches!(frame.phase, Phase::Entering)));
     }
 
-    fn abort_descendants(
-        &mut self,
-        frame: &Frame,
-        state: &State,
-        except: Option<FrameId>,
-        cause: u32,
-    ) {
+    fn abort_descendants(&mut self, frame: &Frame, state: &State, except: Option<FrameId>, cause: u32) {
         let Phase::Branching(fanout) = &frame.phase else { return };
         let program = Arc::clone(&self.program);
         for (index, &id) in fanout.children.iter().enumerate() {
-            if Some(id) == except
-                || self.frames.get(&id).is_none_or(|child| matches!(child.phase, Phase::Done))
-            {
+            if Some(id) == except || self.frames.get(&id).is_none_or(|child| matches!(child.phase, Phase::Done)) {
                 continue;
             }
             let Some(mut child) = self.take(id) else { continue };
@@ -220,12 +175,11 @@ impl Execution {
                 self.record_iteration(cause, EventType::MapIterationAborted, state, index);
             }
             self.abort_descendants(&child, child_state, None, cause);
-            if matches!(&child.phase, Phase::Attempt(attempt) if matches!(attempt.work, Work::Map(_)))
-            {
+            if matches!(&child.phase, Phase::Attempt(attempt) if matches!(attempt.work, Work::Map(_))) {
                 self.record_after(cause, EventType::MapRunAborted);
             }
-            if let Some(kind) = EventType::aborting(&child_state.kind)
-                .filter(|_| !matches!(child.phase, Phase::Entering))
+            if let Some(kind) =
+                EventType::aborting(&child_state.kind).filter(|_| !matches!(child.phase, Phase::Entering))
             {
                 self.record_after(cause, kind);
             }
@@ -246,13 +200,7 @@ impl Execution {
         }
     }
 
-    pub(super) fn record_iteration(
-        &mut self,
-        previous: u32,
-        kind: EventType,
-        state: &State,
-        index: usize,
-    ) -> u32 {
+    pub(super) fn record_iteration(&mut self, previous: u32, kind: EventType, state: &State, index: usize) -> u32 {
         let event = self.record_after(previous, kind);
         event.state = Some(state.name.clone());
         event.details = Some([(INDEX.clone(), index.into())].into_iter().collect());

@@ -33,9 +33,7 @@ impl Execution {
         let fail = |fault: Box<Fault>| {
             self.run_frame(id.frame, |execution, frame| {
                 execution.halt(frame);
-                execution
-                    .record(frame, EventType::MapRunFailed)
-                    .add_details(fault.failure.members());
+                execution.record(frame, EventType::MapRunFailed).add_details(fault.failure.members());
                 Err(fault)
             });
         };
@@ -50,15 +48,12 @@ impl Execution {
         input: Value,
         redriven: Option<Text>,
     ) -> Run {
-        let reads_items =
-            map.distributed.as_ref().is_some_and(|distributed| distributed.reader.is_some());
+        let reads_items = map.distributed.as_ref().is_some_and(|distributed| distributed.reader.is_some());
         let items = if reads_items { Value::Null } else { self.items(frame, state, map, &input)? };
-        let concurrency =
-            self.integer(frame, map.max_concurrency.as_ref(), &input, 0..=MAX_INTEGER)?;
+        let concurrency = self.integer(frame, map.max_concurrency.as_ref(), &input, 0..=MAX_INTEGER)?;
         let max_concurrency = concurrency.and_then(|limit| u32::try_from(limit).ok()).unwrap_or(0);
-        let length = items
-            .as_array()
-            .map_or_else(|| items.as_object().map_or(0, stepwell_asl::Object::len), |a| a.len());
+        let length =
+            items.as_array().map_or_else(|| items.as_object().map_or(0, stepwell_asl::Object::len), |a| a.len());
         if redriven.is_none() {
             self.record(frame, EventType::MapStateStarted).add_details([("length", length.into())]);
         }
@@ -81,9 +76,7 @@ impl Execution {
         let objects_allowed = map.distributed.is_some();
         let whole_input = Expression::default_items(state.language);
         let field = map.items.as_ref().unwrap_or(&whole_input);
-        let items = self.within(frame, Sight::of(input), |scope| {
-            field.evaluate_items(scope, objects_allowed)
-        })?;
+        let items = self.within(frame, Sight::of(input), |scope| field.evaluate_items(scope, objects_allowed))?;
         if state.language == Language::JsonPath {
             self.stage("afterItemsPath", &items);
         }
@@ -92,23 +85,16 @@ impl Execution {
 
     fn tolerances(&mut self, frame: &mut Frame, map: &Map, settings: &mut MapSettings) -> Run<()> {
         let input = &settings.input;
-        settings.tolerated_count =
-            self.count(frame, map.tolerated_failure_count.as_ref(), input, 0..=i64::MAX)?;
+        settings.tolerated_count = self.count(frame, map.tolerated_failure_count.as_ref(), input, 0..=i64::MAX)?;
         if let Some(percentage) = &map.tolerated_failure_percentage {
-            let percentage = self.within(frame, Sight::of(input), |scope| {
-                percentage.evaluate_number(scope, 0.0..=100.0)
-            });
+            let percentage =
+                self.within(frame, Sight::of(input), |scope| percentage.evaluate_number(scope, 0.0..=100.0));
             settings.tolerated_percentage = Some(percentage?);
         }
         Ok(())
     }
 
-    fn distribution(
-        &mut self,
-        frame: &mut Frame,
-        distributed: &Distributed,
-        settings: &mut MapSettings,
-    ) -> Run<()> {
+    fn distribution(&mut self, frame: &mut Frame, distributed: &Distributed, settings: &mut MapSettings) -> Run<()> {
         let input = &settings.input;
         let sight = Sight::of(input);
         if let Some(reader) = &distributed.reader {
@@ -119,8 +105,7 @@ impl Execution {
         }
         if let Some(batcher) = &distributed.batcher {
             let most_bytes = i64::try_from(MAX_PAYLOAD_BYTES).unwrap_or(MAX_INTEGER);
-            settings.batch_items =
-                self.count(frame, batcher.max_items.as_ref(), input, 1..=MAX_INTEGER)?;
+            settings.batch_items = self.count(frame, batcher.max_items.as_ref(), input, 1..=MAX_INTEGER)?;
             let bytes = self.count(frame, batcher.max_bytes.as_ref(), input, 1..=most_bytes)?;
             settings.batch_bytes = Some(bytes.unwrap_or(most_bytes.unsigned_abs()));
             settings.batch_input = self.field(frame, batcher.batch_input.as_ref(), sight)?;
@@ -141,17 +126,9 @@ impl Execution {
         Ok(self.integer(frame, field, input, range)?.map(i64::unsigned_abs))
     }
 
-    fn announce_map_run(
-        &mut self,
-        frame: &mut Frame,
-        distributed: &Distributed,
-        redriven: Option<Text>,
-    ) -> Text {
+    fn announce_map_run(&mut self, frame: &mut Frame, distributed: &Distributed, redriven: Option<Text>) -> Text {
         if let Some(arn) = redriven {
-            let details = [
-                ("mapRunArn", arn.clone().into()),
-                ("redriveCount", self.vitals.redrive_count.into()),
-            ];
+            let details = [("mapRunArn", arn.clone().into()), ("redriveCount", self.vitals.redrive_count.into())];
             self.record(frame, EventType::MapRunRedriven).add_details(details);
             return arn;
         }
@@ -159,18 +136,12 @@ impl Execution {
         let machine = self.identity.machine_arn.split('/').next().unwrap_or_default();
         let machine = machine.replacen(":stateMachine:", ":mapRun:", 1);
         let arn = Text::from(format!("{machine}/{label}:{}", self.vitals.random.uuid()));
-        self.record(frame, EventType::MapRunStarted)
-            .add_details([("mapRunArn", arn.clone().into())]);
+        self.record(frame, EventType::MapRunStarted).add_details([("mapRunArn", arn.clone().into())]);
         arn
     }
 
     /// The driver has run a Map or Parallel state's inner states, or stood in for them.
-    pub(super) fn end_delegation(
-        &mut self,
-        frame: &mut Frame,
-        state: &State,
-        outcome: Outcome,
-    ) -> Run {
+    pub(super) fn end_delegation(&mut self, frame: &mut Frame, state: &State, outcome: Outcome) -> Run {
         let is_map_run = matches!(frame.phase, Phase::Halted { map_run: Some(_), .. });
         match outcome {
             Outcome::Succeeded(result) if is_map_run => {

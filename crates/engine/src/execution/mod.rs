@@ -93,10 +93,8 @@ impl Execution {
     pub fn start(program: Arc<Program>, start: Start) -> Self {
         let Start { identity, state, input, random, max_transitions, wait_scale } = start;
         let now = identity.start_time;
-        let limit =
-            if identity.express { EXPRESS_LIFETIME_SECONDS } else { STANDARD_LIFETIME_SECONDS };
-        let own_timeout =
-            program.timeout_seconds.filter(|seconds| *seconds > 0 && state == program.top.start);
+        let limit = if identity.express { EXPRESS_LIFETIME_SECONDS } else { STANDARD_LIFETIME_SECONDS };
+        let own_timeout = program.timeout_seconds.filter(|seconds| *seconds > 0 && state == program.top.start);
         let lifetime_seconds = own_timeout.map_or(limit, |seconds| seconds.min(limit));
         let vitals = Vitals {
             now,
@@ -148,10 +146,8 @@ impl Execution {
     pub fn probe(&mut self, probe: Probe) {
         if let Some(root) = self.frames.get_mut(&FrameId::ROOT) {
             // The machine's own timeout is no part of one state.
-            self.vitals.expires = after(
-                self.vitals.now,
-                if self.identity.express { EXPRESS_LIFETIME_SECONDS } else { u32::MAX }.into(),
-            );
+            self.vitals.expires =
+                after(self.vitals.now, if self.identity.express { EXPRESS_LIFETIME_SECONDS } else { u32::MAX }.into());
             root.variables = probe.variables.clone();
             if let Purpose::Replay { input, event } = &probe.purpose {
                 (root.data, self.vitals.event_count) = (input.clone(), event.saturating_sub(1));
@@ -183,16 +179,9 @@ impl Execution {
             return Step::Idle;
         }
         self.set_time(now);
-        let overdue = self
-            .timers
-            .first()
-            .filter(|(at, ..)| *at <= self.vitals.now && *at < self.vitals.expires);
+        let overdue = self.timers.first().filter(|(at, ..)| *at <= self.vitals.now && *at < self.vitals.expires);
         // Of a due timer and a ready frame, the one that has waited longer goes first, so neither starves.
-        let waiting = self
-            .ready
-            .front()
-            .and_then(|id| self.frames.get(id))
-            .map(|frame| (frame.turn, frame.id));
+        let waiting = self.ready.front().and_then(|id| self.frames.get(id)).map(|frame| (frame.turn, frame.id));
         let next = match (overdue.map(|(_, turn, id)| (*turn, *id)), waiting) {
             (None, _) if self.vitals.now >= self.vitals.expires => None,
             (Some(timer), Some(ready)) => Some(timer.min(ready)),
@@ -214,14 +203,11 @@ impl Execution {
     /// Ends every Wait and retry back-off now. Returns whether there was any.
     pub fn skip_waits(&mut self, now: Timestamp) -> bool {
         self.set_time(now);
-        let paused = |id: &FrameId| {
-            self.frames.get(id).is_some_and(|frame| !matches!(frame.phase, Phase::Attempt(_)))
-        };
+        let paused = |id: &FrameId| self.frames.get(id).is_some_and(|frame| !matches!(frame.phase, Phase::Attempt(_)));
         let paused: Vec<FrameId> = self.timers.iter().map(|(.., id)| *id).filter(paused).collect();
         for &id in &paused {
             self.run_frame(id, |execution, frame| {
-                if let Phase::Sleeping { until: at } | Phase::Resuming { at, .. } = &mut frame.phase
-                {
+                if let Phase::Sleeping { until: at } | Phase::Resuming { at, .. } = &mut frame.phase {
                     *at = execution.vitals.now;
                 }
                 Ok(Turn::Continues)
@@ -299,13 +285,7 @@ impl Execution {
         serial
     }
 
-    fn spawn(
-        &mut self,
-        parent: Option<(FrameId, usize)>,
-        state: StateId,
-        data: Value,
-        last_event: u32,
-    ) -> FrameId {
+    fn spawn(&mut self, parent: Option<(FrameId, usize)>, state: StateId, data: Value, last_event: u32) -> FrameId {
         let id = FrameId(self.next_serial());
         self.put(Box::new(Frame {
             id,
@@ -388,15 +368,7 @@ impl Execution {
     fn record_after(&mut self, previous: u32, kind: EventType) -> &mut Event {
         self.vitals.event_count += 1;
         let (id, time, index) = (self.vitals.event_count, self.vitals.now, self.events.len());
-        self.events.push(Event {
-            id,
-            previous,
-            time,
-            kind,
-            state: None,
-            payload: None,
-            details: None,
-        });
+        self.events.push(Event { id, previous, time, kind, state: None, payload: None, details: None });
         &mut self.events[index]
     }
 

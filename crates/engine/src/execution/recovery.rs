@@ -24,8 +24,7 @@ impl Execution {
                 return Err(fault);
             }
             self.discard_children(frame);
-            frame.phase =
-                Phase::Resuming { at: after(self.vitals.now, delay.into()), map_run: None };
+            frame.phase = Phase::Resuming { at: after(self.vitals.now, delay.into()), map_run: None };
             return Ok(Turn::Continues);
         }
         match state.kind {
@@ -33,8 +32,7 @@ impl Execution {
             StateKind::Parallel(_) => _ = self.record(frame, EventType::ParallelStateFailed),
             _ => {}
         }
-        let Some(index) = state.catchers.iter().position(|catcher| fault.matches(&catcher.errors))
-        else {
+        let Some(index) = state.catchers.iter().position(|catcher| fault.matches(&catcher.errors)) else {
             return Err(fault);
         };
         self.decide(frame.state, Decision::Catcher(index));
@@ -64,13 +62,7 @@ impl Execution {
         delay
     }
 
-    fn catch(
-        &mut self,
-        frame: &mut Frame,
-        state: &State,
-        catcher: &Catcher,
-        failure: &Failure,
-    ) -> Run {
+    fn catch(&mut self, frame: &mut Frame, state: &State, catcher: &Catcher, failure: &Failure) -> Run {
         let (input, error_output) = (frame.data.clone(), failure.error_output());
         let sight = match state.language {
             Language::JsonPath => Sight::of(&error_output),
@@ -87,11 +79,7 @@ impl Execution {
 }
 
 /// The whole seconds before the retry that follows `used` others, scaled by `jitter`.
-#[expect(
-    clippy::cast_possible_truncation,
-    clippy::cast_sign_loss,
-    reason = "AWS floors, and the cast saturates"
-)]
+#[expect(clippy::cast_possible_truncation, clippy::cast_sign_loss, reason = "AWS floors, and the cast saturates")]
 fn back_off(retrier: &Retrier, used: u32, jitter: f64) -> u32 {
     let grown = f64::from(retrier.interval_seconds) * retrier.backoff_rate.powf(used.into());
     (grown.min(retrier.max_delay_seconds.unwrap_or(u32::MAX).into()) * jitter) as u32

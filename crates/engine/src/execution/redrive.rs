@@ -11,13 +11,12 @@ use crate::{Effect, EventType, Failure, Work};
 impl Execution {
     /// Reopens an execution that did not succeed. Only the states that failed or were cut short run again.
     pub fn redrive(&mut self, now: Timestamp) {
-        let from_scratch =
-            match self.vitals.ending.take_if(|ending| !matches!(ending, Ending::Succeeded(_))) {
-                // AWS reruns all branches and iterations after this error.
-                Some(Ending::Failed(failure)) => failure.is(Failure::DATA_LIMIT),
-                Some(_) => false,
-                None => return,
-            };
+        let from_scratch = match self.vitals.ending.take_if(|ending| !matches!(ending, Ending::Succeeded(_))) {
+            // AWS reruns all branches and iterations after this error.
+            Some(Ending::Failed(failure)) => failure.is(Failure::DATA_LIMIT),
+            Some(_) => false,
+            None => return,
+        };
         self.set_time(now);
         let vitals = &mut self.vitals;
         vitals.redrive_count += 1;
@@ -45,23 +44,15 @@ impl Execution {
             );
             match &mut frame.phase {
                 Phase::Halted { entered: true, map_run } if !instant => {
-                    frame.phase =
-                        Phase::Resuming { at: execution.vitals.now, map_run: map_run.take() };
+                    frame.phase = Phase::Resuming { at: execution.vitals.now, map_run: map_run.take() };
                 }
                 Phase::Branching(fanout) => {
                     for (index, &child) in fanout.children.iter().enumerate() {
-                        if execution
-                            .frames
-                            .get(&child)
-                            .is_some_and(|child| !matches!(child.phase, Phase::Done))
-                        {
+                        if execution.frames.get(&child).is_some_and(|child| !matches!(child.phase, Phase::Done)) {
                             let link = match state.kind {
-                                StateKind::Map(_) => execution.record_iteration(
-                                    last_event,
-                                    EventType::MapIterationStarted,
-                                    state,
-                                    index,
-                                ),
+                                StateKind::Map(_) => {
+                                    execution.record_iteration(last_event, EventType::MapIterationStarted, state, index)
+                                }
                                 _ => last_event,
                             };
                             execution.resume(child, link, false);
@@ -87,23 +78,14 @@ impl Execution {
             Phase::Resuming { map_run, .. } => (true, map_run.take()),
             Phase::Attempt(attempt) => {
                 self.effects.push_back(Effect::Close(attempt.id));
-                (
-                    true,
-                    if let Work::Map(settings) = &mut attempt.work {
-                        settings.arn.take()
-                    } else {
-                        None
-                    },
-                )
+                (true, if let Work::Map(settings) = &mut attempt.work { settings.arn.take() } else { None })
             }
         };
         frame.phase = Phase::Halted { entered, map_run };
     }
 
     pub(super) fn halt_all(&mut self) {
-        let active = |frame: &&Frame| {
-            !matches!(frame.phase, Phase::Branching(_) | Phase::Done | Phase::Halted { .. })
-        };
+        let active = |frame: &&Frame| !matches!(frame.phase, Phase::Branching(_) | Phase::Done | Phase::Halted { .. });
         let mut active: Vec<FrameId> =
             self.frames.values().map(|frame| &**frame).filter(active).map(|f| f.id).collect();
         active.sort_unstable();

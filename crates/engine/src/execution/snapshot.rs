@@ -35,10 +35,7 @@ impl Execution {
         let changed = self.changed.replace(FxHashSet::default());
         let changed = changed.unwrap_or_else(|| self.frames.keys().copied().collect());
         let frames = changed.into_iter().map(|id| {
-            let named = self
-                .frames
-                .get(&id)
-                .map(|frame| frame.with_state(self.program[frame.state].name.clone()));
+            let named = self.frames.get(&id).map(|frame| frame.with_state(self.program[frame.state].name.clone()));
             (id.0.wrapping_add(1), named.map(|frame| Part(Stored::Frame(Box::new(frame)))))
         });
         frames.chain([(VITALS_PART, Some(Part(Stored::Vitals(&self.vitals))))]).collect()

@@ -4,8 +4,7 @@ use std::sync::Arc;
 
 use stepwell_asl::limits::{MAX_DEPTH, MAX_PAYLOAD_BYTES, MAX_VARIABLES_BYTES};
 use stepwell_asl::{
-    Choice, Expression, Fail, Language, Object, State, StateId, StateKind, Text, Timestamp, Value,
-    Wait,
+    Choice, Expression, Fail, Language, Object, State, StateId, StateKind, Text, Timestamp, Value, Wait,
 };
 
 use super::context::Sight;
@@ -25,11 +24,7 @@ pub(super) struct Exit {
 
 impl Execution {
     /// Does what a frame that is ready or due has to do.
-    pub(super) fn advance(
-        &mut self,
-        frame: &mut Frame,
-        activity_exists: &dyn Fn(&str) -> bool,
-    ) -> Run {
+    pub(super) fn advance(&mut self, frame: &mut Frame, activity_exists: &dyn Fn(&str) -> bool) -> Run {
         let program = Arc::clone(&self.program);
         let state = &program[frame.state];
         match &frame.phase {
@@ -54,9 +49,8 @@ impl Execution {
         if let Some(left) = &mut self.vitals.transitions_left {
             let cause = "The execution made too many state transitions without ending; it is probably in an endless \
                          loop. On AWS it would time out after five minutes.";
-            *left = left
-                .checked_sub(1)
-                .ok_or_else(|| Fault::new(Failure::new(Failure::RUNTIME, cause), Origin::Fatal))?;
+            *left =
+                left.checked_sub(1).ok_or_else(|| Fault::new(Failure::new(Failure::RUNTIME, cause), Origin::Fatal))?;
         }
         let (previous, input) = (frame.last_event, frame.data.clone());
         let event = self.record(frame, EventType::entering(&state.kind));
@@ -77,8 +71,7 @@ impl Execution {
         frame.phase = Phase::Halted { entered: true, map_run: map_run.clone() };
         // A fixed Result makes AWS skip InputPath and Parameters, even where they would fail.
         if let StateKind::Pass(Some(result)) = &state.kind {
-            let result =
-                self.within(frame, Sight::of(&Value::Null), |scope| result.evaluate(scope))?;
+            let result = self.within(frame, Sight::of(&Value::Null), |scope| result.evaluate(scope))?;
             self.stage("result", &result);
             return self.conclude(frame, state, result);
         }
@@ -91,17 +84,13 @@ impl Execution {
                 let result = self.arguments(frame, state, Sight::of(&input))?;
                 self.conclude(frame, state, result)
             }
-            StateKind::Task(task) => {
-                self.schedule_task(frame, state, task, &input, activity_exists)
-            }
+            StateKind::Task(task) => self.schedule_task(frame, state, task, &input, activity_exists),
             StateKind::Choice(choice) => self.choose(frame, state, choice, &input),
             StateKind::Wait(wait) => self.sleep(frame, wait, &input),
             StateKind::Parallel(branches) => self.start_branches(frame, state, branches, &input),
             StateKind::Map(map) => self.start_map(frame, state, map, input, map_run),
             StateKind::Succeed => self.pass_through(frame, state, &input),
-            StateKind::Fail(fail) => {
-                Err(Fault::new(self.failure_of(frame, fail, &input)?, Origin::Work))
-            }
+            StateKind::Fail(fail) => Err(Fault::new(self.failure_of(frame, fail, &input)?, Origin::Work)),
         }
     }
 
@@ -111,12 +100,7 @@ impl Execution {
     }
 
     /// Applies `Parameters` or `Arguments`.
-    pub(super) fn arguments(
-        &mut self,
-        frame: &mut Frame,
-        state: &State,
-        sight: Sight<'_>,
-    ) -> Run<Value> {
+    pub(super) fn arguments(&mut self, frame: &mut Frame, state: &State, sight: Sight<'_>) -> Run<Value> {
         let arguments = self.filter(frame, state.arguments.as_ref(), sight)?;
         match (state.language, &state.kind) {
             (Language::JsonPath, StateKind::Pass(_) | StateKind::Task(_)) => {
@@ -133,60 +117,33 @@ impl Execution {
             if self.within(frame, Sight::of(input), |scope| rule.condition.evaluate(scope))? {
                 self.decide(frame.state, Decision::Rule(index));
                 let output = rule.output.as_ref().or(state.output_path.as_ref());
-                return self.leave_with(
-                    frame,
-                    state,
-                    Sight::of(input),
-                    rule.assign.as_ref(),
-                    output,
-                    Some(rule.next),
-                );
+                return self.leave_with(frame, state, Sight::of(input), rule.assign.as_ref(), output, Some(rule.next));
             }
         }
         let Some((default, _)) = choice.default else {
-            let cause =
-                "Failed to transition out of the state. The state does not point to a next state.";
+            let cause = "Failed to transition out of the state. The state does not point to a next state.";
             return Err(self.runtime_fault(frame, cause));
         };
         self.decide(frame.state, Decision::Default);
         let output = state.output.as_ref().or(state.output_path.as_ref());
-        self.leave_with(
-            frame,
-            state,
-            Sight::of(input),
-            state.assign.as_ref(),
-            output,
-            Some(default),
-        )
+        self.leave_with(frame, state, Sight::of(input), state.assign.as_ref(), output, Some(default))
     }
 
     fn sleep(&mut self, frame: &mut Frame, wait: &Wait, input: &Value) -> Run {
         let now = self.vitals.now;
         let until = self.within(frame, Sight::of(input), |scope| match wait {
-            Wait::Seconds(seconds) => {
-                seconds.evaluate_integer(scope, 0..=MAX_WAIT_SECONDS).map(|n| after(now, n))
-            }
+            Wait::Seconds(seconds) => seconds.evaluate_integer(scope, 0..=MAX_WAIT_SECONDS).map(|n| after(now, n)),
             Wait::Until(timestamp) => timestamp.evaluate_timestamp(scope),
         })?;
-        #[expect(
-            clippy::cast_possible_truncation,
-            clippy::cast_precision_loss,
-            reason = "waits are far below 2^53 ms"
-        )]
-        let millis =
-            ((until.millis() - now.millis()).max(0) as f64 * self.vitals.wait_scale) as i64;
-        frame.phase =
-            Phase::Sleeping { until: Timestamp::from_millis(now.millis().saturating_add(millis)) };
+        #[expect(clippy::cast_possible_truncation, clippy::cast_precision_loss, reason = "waits are far below 2^53 ms")]
+        let millis = ((until.millis() - now.millis()).max(0) as f64 * self.vitals.wait_scale) as i64;
+        frame.phase = Phase::Sleeping { until: Timestamp::from_millis(now.millis().saturating_add(millis)) };
         Ok(Turn::Continues)
     }
 
     fn failure_of(&mut self, frame: &mut Frame, fail: &Fail, input: &Value) -> Run<Failure> {
         let mut text = |field: Option<&Expression>| {
-            field
-                .map(|field| {
-                    self.within(frame, Sight::of(input), |scope| field.evaluate_string(scope))
-                })
-                .transpose()
+            field.map(|field| self.within(frame, Sight::of(input), |scope| field.evaluate_string(scope))).transpose()
         };
         Ok(Failure { error: text(fail.error.as_ref())?, cause: text(fail.cause.as_ref())? })
     }
@@ -207,9 +164,7 @@ impl Execution {
         next: Option<StateId>,
     ) -> Run {
         let assigned = self.field(frame, assign, sight)?;
-        let output = self
-            .field(frame, output, sight)?
-            .unwrap_or_else(|| sight.result.unwrap_or(sight.data).clone());
+        let output = self.field(frame, output, sight)?.unwrap_or_else(|| sight.result.unwrap_or(sight.data).clone());
         self.leave(frame, state, Exit { output, assigned, next })
     }
 
@@ -219,35 +174,22 @@ impl Execution {
             let input = frame.data.clone();
             let result = Some(&result).filter(|_| !matches!(state.kind, StateKind::Pass(_)));
             let sight = Sight { result, ..Sight::of(&input) };
-            return self.leave_with(
-                frame,
-                state,
-                sight,
-                state.assign.as_ref(),
-                state.output.as_ref(),
-                state.next,
-            );
+            return self.leave_with(frame, state, sight, state.assign.as_ref(), state.output.as_ref(), state.next);
         }
-        let selected = self
-            .field(frame, state.result_selector.as_ref(), Sight::of(&result))?
-            .unwrap_or(result);
+        let selected = self.field(frame, state.result_selector.as_ref(), Sight::of(&result))?.unwrap_or(result);
         self.stage("afterResultSelector", &selected);
         let assigned = self.field(frame, state.assign.as_ref(), Sight::of(&selected))?;
-        let merged = state
-            .result_path
-            .apply(&frame.data, selected)
-            .map_err(|error| self.evaluation_fault(frame, &error))?;
+        let merged =
+            state.result_path.apply(&frame.data, selected).map_err(|error| self.evaluation_fault(frame, &error))?;
         self.stage("afterResultPath", &merged);
-        let output =
-            self.field(frame, state.output_path.as_ref(), Sight::of(&merged))?.unwrap_or(merged);
+        let output = self.field(frame, state.output_path.as_ref(), Sight::of(&merged))?.unwrap_or(merged);
         self.leave(frame, state, Exit { output, assigned, next: state.next })
     }
 
     pub(super) fn leave(&mut self, frame: &mut Frame, state: &State, exit: Exit) -> Run {
         let Exit { output, assigned, next } = exit;
         check_payload(state, &output)?;
-        let assigned =
-            assigned.filter(|assigned| assigned.as_object().is_some_and(|names| !names.is_empty()));
+        let assigned = assigned.filter(|assigned| assigned.as_object().is_some_and(|names| !names.is_empty()));
         if let Some(assigned) = &assigned {
             self.assign(frame, state, assigned)?;
         }
@@ -271,17 +213,11 @@ impl Execution {
 
     fn assign(&mut self, frame: &mut Frame, state: &State, assigned: &Value) -> Run<()> {
         check_payload(state, assigned)?;
-        let members =
-            frame.variables.iter().chain(assigned.as_object().into_iter().flat_map(Object::iter));
+        let members = frame.variables.iter().chain(assigned.as_object().into_iter().flat_map(Object::iter));
         let variables: Object = members.map(|(name, value)| (name, value.clone())).collect();
         let size = |variables: &Object| Value::from(variables.clone()).json_len();
-        if size(&variables) + self.scopes(frame).skip(1).map(size).sum::<usize>()
-            > MAX_VARIABLES_BYTES
-        {
-            let cause = format!(
-                "The variables assigned by the state '{}' exceed the limit of 10 MiB.",
-                state.name
-            );
+        if size(&variables) + self.scopes(frame).skip(1).map(size).sum::<usize>() > MAX_VARIABLES_BYTES {
+            let cause = format!("The variables assigned by the state '{}' exceed the limit of 10 MiB.", state.name);
             return Err(Fault::new(Failure::new(Failure::DATA_LIMIT, cause), Origin::Fatal));
         }
         frame.variables = variables;
@@ -292,10 +228,7 @@ impl Execution {
 /// Enforces the payload quota. Only states that can have a Catch may recover from it.
 pub(super) fn check_payload(state: &State, payload: &Value) -> Run<()> {
     if payload.depth() > MAX_DEPTH {
-        let cause = format!(
-            "The state '{}' built data nested more than {MAX_DEPTH} levels deep.",
-            state.name
-        );
+        let cause = format!("The state '{}' built data nested more than {MAX_DEPTH} levels deep.", state.name);
         return Err(Fault::new(Failure::new(Failure::DATA_LIMIT, cause), Origin::Fatal));
     }
     if payload.json_len() <= MAX_PAYLOAD_BYTES {
@@ -304,8 +237,5 @@ pub(super) fn check_payload(state: &State, payload: &Value) -> Run<()> {
     let by_name = |errors: &[Text]| errors.iter().any(|name| *name == Failure::DATA_LIMIT);
     let expected = state.catchers.iter().any(|catcher| by_name(&catcher.errors))
         || state.retriers.iter().any(|retrier| by_name(&retrier.errors));
-    Err(Fault::new(
-        Failure::too_large(&state.name),
-        if expected { Origin::Evaluation } else { Origin::Fatal },
-    ))
+    Err(Fault::new(Failure::too_large(&state.name), if expected { Origin::Evaluation } else { Origin::Fatal }))
 }

@@ -54,18 +54,12 @@ impl EventType {
 
     /// Whether this event asks for a task to be performed.
     pub fn schedules_task(self) -> bool {
-        matches!(
-            self,
-            Self::TaskScheduled | Self::ActivityScheduled | Self::LambdaFunctionScheduled
-        )
+        matches!(self, Self::TaskScheduled | Self::ActivityScheduled | Self::LambdaFunctionScheduled)
     }
 
     /// Whether this event reports a task's result.
     pub fn completes_task(self) -> bool {
-        matches!(
-            self,
-            Self::TaskSucceeded | Self::ActivitySucceeded | Self::LambdaFunctionSucceeded
-        )
+        matches!(self, Self::TaskSucceeded | Self::ActivitySucceeded | Self::LambdaFunctionSucceeded)
     }
 
     /// Whether this event reports that a try at a task failed or timed out.
@@ -79,10 +73,7 @@ impl EventType {
     pub fn ends_execution(self) -> bool {
         matches!(
             self,
-            Self::ExecutionSucceeded
-                | Self::ExecutionFailed
-                | Self::ExecutionAborted
-                | Self::ExecutionTimedOut
+            Self::ExecutionSucceeded | Self::ExecutionFailed | Self::ExecutionAborted | Self::ExecutionTimedOut
         )
     }
 

@@ -47,15 +47,8 @@ impl Event {
 
     /// Adds details. Null ones are left out, as AWS leaves them out.
     pub(crate) fn add_details(&mut self, members: impl IntoIterator<Item = (&'static str, Value)>) {
-        let known = self
-            .details
-            .iter()
-            .flat_map(Object::iter)
-            .map(|(name, value)| (name.clone(), value.clone()));
-        let added = members
-            .into_iter()
-            .filter(|(_, value)| !value.is_null())
-            .map(|(name, value)| (name.into(), value));
+        let known = self.details.iter().flat_map(Object::iter).map(|(name, value)| (name.clone(), value.clone()));
+        let added = members.into_iter().filter(|(_, value)| !value.is_null()).map(|(name, value)| (name.into(), value));
         self.details = Some(known.chain(added).collect());
     }
 }

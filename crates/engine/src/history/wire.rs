@@ -49,9 +49,7 @@ impl Event {
             ("id".into(), self.id.into()),
             ("previousEventId".into(), self.previous.into()),
         ];
-        let details = self
-            .wire_details(include_data)
-            .map(|details| (self.kind.details_member(), details.into()));
+        let details = self.wire_details(include_data).map(|details| (self.kind.details_member(), details.into()));
         head.into_iter().chain(details).collect::<Object>().into()
     }
 
@@ -62,24 +60,17 @@ impl Event {
         }
         let whole = || object! { "truncated" => false };
         let mut members: Vec<(Text, Value)> = Vec::new();
-        members.extend(
-            self.state.iter().map(|name| (self.kind.state_member().into(), name.clone().into())),
-        );
+        members.extend(self.state.iter().map(|name| (self.kind.state_member().into(), name.clone().into())));
         let (payload_name, marker) = self.kind.payload_members();
         // A task's parameters count as configuration, so AWS gives them even without execution data.
         if let Some(payload) = self.payload.as_ref().filter(|_| include_data || marker.is_none()) {
             members.push((payload_name.into(), payload.to_json().into()));
             members.extend(marker.map(|marker| (marker.into(), whole())));
         }
-        let details = self
-            .details
-            .iter()
-            .flat_map(Object::iter)
-            .filter(|(name, _)| **name != "assignedVariables");
+        let details = self.details.iter().flat_map(Object::iter).filter(|(name, _)| **name != "assignedVariables");
         members.extend(details.map(|(name, value)| (name.clone(), value.clone())));
         if let Some(assigned) = self.assigned().filter(|_| include_data) {
-            let texts: Object =
-                assigned.iter().map(|(name, value)| (name, value.to_json().into())).collect();
+            let texts: Object = assigned.iter().map(|(name, value)| (name, value.to_json().into())).collect();
             members.push(("assignedVariables".into(), texts.into()));
             members.push(("assignedVariablesDetails".into(), whole()));
         }
@@ -88,30 +79,19 @@ impl Event {
 
     /// Reads an event as the API, the AWS CLI or an SDK writes it.
     pub fn from_wire(json: &Value) -> Result<Self, UnreadableEvent> {
-        let id =
-            |name| json.get(name).and_then(Value::as_i64).and_then(|id| u32::try_from(id).ok());
-        let kind = json
-            .get("type")
-            .and_then(Value::as_str)
-            .and_then(EventType::named)
-            .ok_or(UnreadableEvent("type"))?;
+        let id = |name| json.get(name).and_then(Value::as_i64).and_then(|id| u32::try_from(id).ok());
+        let kind =
+            json.get("type").and_then(Value::as_str).and_then(EventType::named).ok_or(UnreadableEvent("type"))?;
         let details = json.get(&kind.details_member()).and_then(Value::as_object);
         let detail = |name| details.and_then(|details| details.get(name)).and_then(Value::as_str);
         let payload_name = kind.payload_members().0;
-        let payload = detail(payload_name)
-            .map(Value::parse)
-            .transpose()
-            .map_err(|_| UnreadableEvent(payload_name))?;
+        let payload = detail(payload_name).map(Value::parse).transpose().map_err(|_| UnreadableEvent(payload_name))?;
         let others = details.map(|details| {
             let kept = details.iter().filter(|(name, _)| {
-                **name != payload_name
-                    && **name != kind.state_member()
-                    && !name.ends_with("Details")
+                **name != payload_name && **name != kind.state_member() && !name.ends_with("Details")
             });
-            kept.map(|(name, value)| {
-                (name, if *name == "assignedVariables" { parsed(value) } else { value.clone() })
-            })
-            .collect()
+            kept.map(|(name, value)| (name, if *name == "assignedVariables" { parsed(value) } else { value.clone() }))
+                .collect()
         });
         let state = detail(kind.state_member()).map(Text::from);
         if state.is_none() && kind.enters_state() {
@@ -131,9 +111,7 @@ impl Event {
 
 /// An object whose members are JSON texts, with each one read.
 fn parsed(texts: &Value) -> Value {
-    let read = |text: &Value| {
-        text.as_str().and_then(|text| Value::parse(text).ok()).unwrap_or_else(|| text.clone())
-    };
+    let read = |text: &Value| text.as_str().and_then(|text| Value::parse(text).ok()).unwrap_or_else(|| text.clone());
     texts
         .as_object()
         .into_iter()
@@ -148,8 +126,6 @@ fn read_time(value: &Value) -> Option<Timestamp> {
     match value {
         // Python writes a space where RFC 3339 has a `T`.
         Value::String(text) => Timestamp::parse(&text.replacen(' ', "T", 1)),
-        _ => {
-            value.as_f64().map(|seconds| Timestamp::from_millis((seconds * 1000.0).round() as i64))
-        }
+        _ => value.as_f64().map(|seconds| Timestamp::from_millis((seconds * 1000.0).round() as i64)),
     }
 }

@@ -4,9 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use stepwell_asl::{CompileOptions, Program, Random, Timestamp, Value, compile, object};
-use stepwell_engine::{
-    Effect, Ending, Event, Execution, Failure, Identity, Outcome, Start, Step, Work,
-};
+use stepwell_engine::{Effect, Ending, Event, Execution, Failure, Identity, Outcome, Start, Step, Work};
 
 pub(crate) struct Bench {
     pub(crate) execution: Execution,
@@ -38,11 +36,7 @@ pub(crate) fn with(mut state: serde_json::Value, fields: &serde_json::Value) -> 
 
 /// A flow of one state.
 pub(crate) fn flow(name: &str, state: serde_json::Value) -> serde_json::Value {
-    let state = if state["Type"] == "Fail" {
-        state
-    } else {
-        with(state, &serde_json::json!({"End": true}))
-    };
+    let state = if state["Type"] == "Fail" { state } else { with(state, &serde_json::json!({"End": true})) };
     serde_json::json!({"StartAt": name, "States": {name: state}})
 }
 
@@ -98,19 +92,13 @@ impl Bench {
             let Effect::Open(call) = effect else { continue };
             let Work::Task { input, .. } = call.work else { continue };
             self.execution.begin(self.now, call.attempt, None);
-            let at = Timestamp::from_millis(
-                self.now.millis() + 1000 * input.get("seconds").unwrap().as_i64().unwrap(),
-            );
+            let at = Timestamp::from_millis(self.now.millis() + 1000 * input.get("seconds").unwrap().as_i64().unwrap());
             match input.get("do").unwrap().as_str().unwrap() {
                 "hang" => {}
                 "ok" => {
                     self.execution.answer_at(at, call.attempt, Outcome::Succeeded(input.clone()));
                 }
-                error => self.execution.answer_at(
-                    at,
-                    call.attempt,
-                    Outcome::Failed(Failure::new(error, "scripted")),
-                ),
+                error => self.execution.answer_at(at, call.attempt, Outcome::Failed(Failure::new(error, "scripted"))),
             }
         }
         self.events.extend(self.execution.take_events());
@@ -131,25 +119,15 @@ impl Bench {
     pub(crate) fn reload(&mut self) {
         let parts = self.stored.values().map(|bytes| serde_json::from_slice(bytes).unwrap());
         let program = Arc::clone(self.execution.program());
-        self.execution =
-            Execution::restore(program, Arc::clone(&self.identity), self.input.clone(), parts)
-                .unwrap();
+        self.execution = Execution::restore(program, Arc::clone(&self.identity), self.input.clone(), parts).unwrap();
     }
 
     /// The second of each event of this type.
     pub(crate) fn seconds_of(&self, kind: &str) -> Vec<i64> {
-        self.events
-            .iter()
-            .filter(|event| event.kind.name() == kind)
-            .map(|event| event.time.millis() / 1000)
-            .collect()
+        self.events.iter().filter(|event| event.kind.name() == kind).map(|event| event.time.millis() / 1000).collect()
     }
 
     pub(crate) fn error(&self) -> Option<&str> {
-        if let Ending::Failed(failure) = self.execution.ending()? {
-            failure.error.as_deref()
-        } else {
-            None
-        }
+        if let Ending::Failed(failure) = self.execution.ending()? { failure.error.as_deref() } else { None }
     }
 }

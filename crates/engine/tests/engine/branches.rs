@@ -24,10 +24,7 @@ fn a_failed_branch_cancels_the_others_at_once() {
     let bench = Bench::run(&race());
     assert_eq!((bench.error(), bench.seconds_of("ExecutionFailed")), (Some("Boom"), vec![5]));
     assert_eq!(bench.seconds_of("ActivitySucceeded"), [1]);
-    assert_eq!(
-        (bench.seconds_of("TaskStateAborted"), bench.seconds_of("WaitStateAborted")),
-        (vec![5, 5], vec![5])
-    );
+    assert_eq!((bench.seconds_of("TaskStateAborted"), bench.seconds_of("WaitStateAborted")), (vec![5, 5], vec![5]));
 }
 
 #[test]
@@ -43,10 +40,7 @@ fn a_failed_iteration_cancels_those_running_and_starts_no_more() {
 #[test]
 fn an_inline_map_runs_at_most_forty_iterations_at_once() {
     for (asked, seconds) in [(0, 3), (1000, 3), (10, 10), (1, 100)] {
-        assert_eq!(
-            Bench::run(&map_over(100, asked, task("ok", 1))).seconds_of("ExecutionSucceeded"),
-            [seconds]
-        );
+        assert_eq!(Bench::run(&map_over(100, asked, task("ok", 1))).seconds_of("ExecutionSucceeded"), [seconds]);
     }
 }
 
@@ -54,12 +48,8 @@ fn an_inline_map_runs_at_most_forty_iterations_at_once() {
 fn a_runtime_error_in_a_branch_passes_every_retrier() {
     let broken = flow("Read", json!({"Type": "Pass", "InputPath": "$.absent"}));
     let retry = json!({"Retry": [{"ErrorEquals": ["States.ALL"]}]});
-    let bench =
-        Bench::run(&flow("All", with(json!({"Type": "Parallel", "Branches": [broken]}), &retry)));
-    assert_eq!(
-        (bench.error(), bench.seconds_of("ParallelStateStarted")),
-        (Some("States.Runtime"), vec![0])
-    );
+    let bench = Bench::run(&flow("All", with(json!({"Type": "Parallel", "Branches": [broken]}), &retry)));
+    assert_eq!((bench.error(), bench.seconds_of("ParallelStateStarted")), (Some("States.Runtime"), vec![0]));
 }
 
 #[test]

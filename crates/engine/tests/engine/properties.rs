@@ -22,9 +22,8 @@ impl Generator {
         let first = self.states;
         self.states += 1 + self.below(3);
         let names: Vec<String> = (first..self.states).map(|number| format!("S{number}")).collect();
-        let state = |index: usize| {
-            (names[index].clone(), self.state(depth, names.get(index + 1), names.last().unwrap()))
-        };
+        let state =
+            |index: usize| (names[index].clone(), self.state(depth, names.get(index + 1), names.last().unwrap()));
         json!({"StartAt": names[0], "States": (0..names.len()).map(state).collect::<serde_json::Map<_, _>>()})
     }
 
@@ -68,11 +67,7 @@ impl Generator {
 fn history(seed: u64, mut after_step: impl FnMut(&mut Bench)) -> Vec<Event> {
     let definition = Generator { random: Random::from_seed(seed), states: 0 }.flow(0);
     let program = program(&definition).unwrap_or_else(|| panic!("{definition} is not valid"));
-    let mut bench = Bench::start(
-        program,
-        object! { "items" => vec![1_i64.into(), 2_i64.into(), 3_i64.into()] },
-        seed,
-    );
+    let mut bench = Bench::start(program, object! { "items" => vec![1_i64.into(), 2_i64.into(), 3_i64.into()] }, seed);
     for _ in 0..2 {
         while bench.step() {
             after_step(&mut bench);
@@ -111,23 +106,15 @@ fn storing_and_reloading_at_any_step_leaves_the_history_the_same() {
 fn histories_are_well_formed() {
     for seed in 0..MACHINES {
         let events = history(seed, |_| ());
-        assert!(
-            events.iter().zip(1..).all(|(event, id)| event.id == id && event.previous < id),
-            "seed {seed}"
-        );
+        assert!(events.iter().zip(1..).all(|(event, id)| event.id == id && event.previous < id), "seed {seed}");
         assert!(events.is_sorted_by_key(|event| event.time), "seed {seed}");
-        let only_redrives_follow_an_end = |pair: &[Event]| {
-            pair[0].kind.ends_execution() == (pair[1].kind.name() == "ExecutionRedriven")
-        };
+        let only_redrives_follow_an_end =
+            |pair: &[Event]| pair[0].kind.ends_execution() == (pair[1].kind.name() == "ExecutionRedriven");
         assert!(events.windows(2).all(only_redrives_follow_an_end), "seed {seed}");
         assert!(events.last().unwrap().kind.ends_execution(), "seed {seed}");
-        assert!(
-            events.iter().all(|event| event.kind.name() != "ExecutionTimedOut"),
-            "seed {seed} got stuck"
-        );
-        let through_the_wire = |event: &Event| {
-            Event::from_wire(&event.to_wire(true)).unwrap().to_wire(true) == event.to_wire(true)
-        };
+        assert!(events.iter().all(|event| event.kind.name() != "ExecutionTimedOut"), "seed {seed} got stuck");
+        let through_the_wire =
+            |event: &Event| Event::from_wire(&event.to_wire(true)).unwrap().to_wire(true) == event.to_wire(true);
         assert!(events.iter().all(through_the_wire), "seed {seed}");
     }
 }

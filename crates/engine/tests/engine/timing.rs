@@ -6,8 +6,7 @@ use stepwell_engine::{Ending, MAX_HISTORY_EVENTS};
 use crate::bench::{Bench, flow, task, with};
 
 fn tries(retriers: &Value) -> Vec<i64> {
-    Bench::run(&flow("Work", with(task("Busy", 0), &json!({"Retry": retriers}))))
-        .seconds_of("ActivityScheduled")
+    Bench::run(&flow("Work", with(task("Busy", 0), &json!({"Retry": retriers})))).seconds_of("ActivityScheduled")
 }
 
 #[test]
@@ -23,19 +22,13 @@ fn back_off_is_floored_and_capped() {
 
 #[test]
 fn a_spent_retrier_does_not_hand_over_to_a_later_one() {
-    assert_eq!(
-        tries(
-            &json!([{"ErrorEquals": ["Busy"], "MaxAttempts": 0}, {"ErrorEquals": ["States.ALL"]}])
-        ),
-        [0]
-    );
+    assert_eq!(tries(&json!([{"ErrorEquals": ["Busy"], "MaxAttempts": 0}, {"ErrorEquals": ["States.ALL"]}])), [0]);
 }
 
 #[test]
 fn full_jitter_spreads_waits_below_the_back_off() {
     let retrier = json!({"ErrorEquals": ["Busy"], "IntervalSeconds": 100, "BackoffRate": 1, "MaxAttempts": 50, "JitterStrategy": "FULL"});
-    let waits: Vec<i64> =
-        tries(&json!([retrier])).windows(2).map(|pair| pair[1] - pair[0]).collect();
+    let waits: Vec<i64> = tries(&json!([retrier])).windows(2).map(|pair| pair[1] - pair[0]).collect();
     assert!(waits.iter().all(|wait| (0..100).contains(wait)));
     assert!(waits.iter().any(|wait| *wait < 25) && waits.iter().any(|wait| *wait > 75));
 }
@@ -49,8 +42,7 @@ fn waits_last_as_long_as_they_say() {
     ];
     for (wait, seconds) in waits {
         assert_eq!(
-            Bench::run(&flow("Nap", with(json!({"Type": "Wait"}), &wait)))
-                .seconds_of("WaitStateExited"),
+            Bench::run(&flow("Nap", with(json!({"Type": "Wait"}), &wait))).seconds_of("WaitStateExited"),
             [seconds]
         );
     }
@@ -58,16 +50,13 @@ fn waits_last_as_long_as_they_say() {
 
 #[test]
 fn only_a_missed_heartbeat_answers_to_the_heartbeat_error() {
-    for (limits, ends) in [
-        (json!({"HeartbeatSeconds": 5, "TimeoutSeconds": 60}), vec![5, 11]),
-        (json!({"TimeoutSeconds": 60}), vec![60]),
-    ] {
-        let retry = json!({"Retry": [{"ErrorEquals": ["States.HeartbeatTimeout", "States.TaskFailed"], "MaxAttempts": 1}]});
+    for (limits, ends) in
+        [(json!({"HeartbeatSeconds": 5, "TimeoutSeconds": 60}), vec![5, 11]), (json!({"TimeoutSeconds": 60}), vec![60])]
+    {
+        let retry =
+            json!({"Retry": [{"ErrorEquals": ["States.HeartbeatTimeout", "States.TaskFailed"], "MaxAttempts": 1}]});
         let bench = Bench::run(&flow("Work", with(with(task("hang", 0), &limits), &retry)));
-        assert_eq!(
-            (bench.seconds_of("ActivityTimedOut"), bench.error()),
-            (ends, Some("States.Timeout"))
-        );
+        assert_eq!((bench.seconds_of("ActivityTimedOut"), bench.error()), (ends, Some("States.Timeout")));
     }
 }
 
@@ -75,10 +64,7 @@ fn only_a_missed_heartbeat_answers_to_the_heartbeat_error() {
 fn the_machines_timeout_cannot_be_caught() {
     let work = with(task("ok", 60), &json!({"Retry": [{"ErrorEquals": ["States.ALL"]}]}));
     let bench = Bench::run(&with(flow("Work", work), &json!({"TimeoutSeconds": 10})));
-    assert_eq!(
-        (bench.execution.ending(), bench.seconds_of("ExecutionTimedOut")),
-        (Some(&Ending::TimedOut), vec![10])
-    );
+    assert_eq!((bench.execution.ending(), bench.seconds_of("ExecutionTimedOut")), (Some(&Ending::TimedOut), vec![10]));
 }
 
 #[test]

@@ -53,8 +53,7 @@ impl Api {
                 let _ = stream.set_nodelay(true);
                 let sender = sender.clone();
                 let service = service_fn(move |request| answer(request, sender.clone()));
-                connections
-                    .spawn(http1::Builder::new().serve_connection(TokioIo::new(stream), service));
+                connections.spawn(http1::Builder::new().serve_connection(TokioIo::new(stream), service));
                 while connections.try_join_next().is_some() {}
             }
         });
@@ -62,10 +61,7 @@ impl Api {
     }
 }
 
-async fn answer(
-    request: Request<Incoming>,
-    calls: mpsc::Sender<Call>,
-) -> Result<Response, Infallible> {
+async fn answer(request: Request<Incoming>, calls: mpsc::Sender<Call>) -> Result<Response, Infallible> {
     let (head, body) = request.into_parts();
     let body = match Limited::new(body, MAX_RESPONSE_BYTES).collect().await {
         Ok(body) => Some(String::from_utf8_lossy(&body.to_bytes()).into_owned()),
@@ -78,13 +74,9 @@ async fn answer(
         (Method::POST, ["invocation", id, "response"], Some(body)) => {
             Kind::Response { request_id: (*id).to_owned(), body }
         }
-        (Method::POST, ["invocation", id, "error"], Some(body)) => {
-            Kind::Error { request_id: (*id).to_owned(), body }
-        }
+        (Method::POST, ["invocation", id, "error"], Some(body)) => Kind::Error { request_id: (*id).to_owned(), body },
         (Method::POST, ["invocation", _, "response" | "error"], None) => Kind::TooLarge,
-        (Method::POST, ["init", "error"], body) => {
-            Kind::InitError { body: body.unwrap_or_default() }
-        }
+        (Method::POST, ["init", "error"], body) => Kind::InitError { body: body.unwrap_or_default() },
         _ => return Ok(refusal(StatusCode::NOT_FOUND, "NotFound")),
     };
     let (reply, response) = oneshot::channel();

@@ -81,8 +81,7 @@ impl Build {
         }
         for message in messages.lines().filter_map(|line| Value::parse(line).ok()) {
             let name = message.get("target").and_then(|target| target.get("name")?.as_str());
-            if let Some((name, path)) = name.zip(message.get("executable").and_then(Value::as_str))
-            {
+            if let Some((name, path)) = name.zip(message.get("executable").and_then(Value::as_str)) {
                 outcome.sources.extend(dependencies(Path::new(path)));
                 outcome.executables.insert(name.to_owned(), path.into());
             }

@@ -82,11 +82,7 @@ impl Instance {
     }
 
     /// Hands over the event, and gives the function's response or its error.
-    pub(super) async fn invoke(
-        &mut self,
-        ready: Ready,
-        event: &Event<'_>,
-    ) -> Result<Result<String, String>, Fault> {
+    pub(super) async fn invoke(&mut self, ready: Ready, event: &Event<'_>) -> Result<Result<String, String>, Fault> {
         let _ = ready.0.send(event.to_response());
         let running = async {
             loop {
@@ -103,10 +99,7 @@ impl Instance {
                             "Response payload size exceeded maximum allowed payload size ({MAX_RESPONSE_BYTES} bytes)."
                         );
                         let error = error_body("Function.ResponseSizeTooLarge", &message);
-                        (
-                            api::refusal(StatusCode::PAYLOAD_TOO_LARGE, "RequestEntityTooLarge"),
-                            Some(Err(error)),
-                        )
+                        (api::refusal(StatusCode::PAYLOAD_TOO_LARGE, "RequestEntityTooLarge"), Some(Err(error)))
                     }
                     // Asking again before answering gives the same event.
                     Kind::Next => (event.to_response(), None),
@@ -139,17 +132,13 @@ impl Instance {
 impl Event<'_> {
     fn to_response(&self) -> Response {
         let now = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default();
-        let unique: String =
-            self.request_id.chars().filter(char::is_ascii_hexdigit).take(24).collect();
+        let unique: String = self.request_id.chars().filter(char::is_ascii_hexdigit).take(24).collect();
         let mut response = api::json(StatusCode::OK, self.payload.to_owned());
         for (name, value) in [
             ("lambda-runtime-aws-request-id", self.request_id),
             ("lambda-runtime-deadline-ms", &(now + self.timeout).as_millis().to_string()),
             ("lambda-runtime-invoked-function-arn", self.arn),
-            (
-                "lambda-runtime-trace-id",
-                &format!("Root=1-{:08x}-{unique};Sampled=0", now.as_secs()),
-            ),
+            ("lambda-runtime-trace-id", &format!("Root=1-{:08x}-{unique};Sampled=0", now.as_secs())),
         ] {
             if let Ok(value) = HeaderValue::from_str(value) {
                 response.headers_mut().insert(name, value);

@@ -62,9 +62,7 @@ impl Functions {
             let program = match (command, &function.code) {
                 (Some(command), _) => Program::Command(command),
                 (None, Code::Bootstrap(path)) => Program::Bootstrap(path.clone()),
-                (None, Code::Cargo { folder, binary }) => {
-                    Program::Cargo(Arc::clone(&builds[folder]), binary.clone())
-                }
+                (None, Code::Cargo { folder, binary }) => Program::Cargo(Arc::clone(&builds[folder]), binary.clone()),
                 (None, Code::Elsewhere) => continue,
             };
             let (id, name) = (function.id.clone(), function.name.clone());

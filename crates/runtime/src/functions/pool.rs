@@ -38,12 +38,7 @@ pub(super) struct Pool {
 }
 
 impl Pool {
-    pub(super) fn new(
-        function: Function,
-        program: Program,
-        aws: AwsEnvironment,
-        log: LogSink,
-    ) -> Self {
+    pub(super) fn new(function: Function, program: Program, aws: AwsEnvironment, log: LogSink) -> Self {
         let slots = Arc::new(Semaphore::new(MAX_PROCESSES));
         Self { function, program, aws, log, slots, idle: Mutex::default() }
     }
@@ -85,16 +80,10 @@ impl Pool {
     }
 
     /// The function's response or error, unless it cannot be run at all.
-    async fn run(
-        &self,
-        invocation: &Invocation,
-        request_id: &str,
-    ) -> Result<Result<String, String>, String> {
+    async fn run(&self, invocation: &Invocation, request_id: &str) -> Result<Result<String, String>, String> {
         let Function { name, arn, timeout, .. } = &self.function;
-        let arn =
-            invocation.qualifier.as_ref().map_or(arn.clone(), |alias| format!("{arn}:{alias}"));
-        let event =
-            Event { request_id, arn: &arn, payload: &invocation.payload, timeout: *timeout };
+        let arn = invocation.qualifier.as_ref().map_or(arn.clone(), |alias| format!("{arn}:{alias}"));
+        let event = Event { request_id, arn: &arn, payload: &invocation.payload, timeout: *timeout };
         let (mut instance, ready) = if let Some((instance, ready)) = self.warm().await {
             (instance, Ok(ready))
         } else {
@@ -140,14 +129,11 @@ impl Pool {
             Program::Bootstrap(path) => (RUN_BOOTSTRAP, path.parent().unwrap_or(path)),
             Program::Cargo(build, _) => (RUN_BOOTSTRAP, build.folder.as_path()),
         };
-        let absolute =
-            |path: &Path| path::absolute(Path::new(".").join(path)).map_err(|it| it.to_string());
+        let absolute = |path: &Path| path::absolute(Path::new(".").join(path)).map_err(|it| it.to_string());
         let Function { name, environment, memory_megabytes, handler, .. } = &self.function;
         let mut command = child::shell(line, &self.aws);
         command.current_dir(absolute(folder)?).env("LAMBDA_TASK_ROOT", absolute(folder)?);
-        command.envs(
-            executable.as_deref().map(absolute).transpose()?.map(|it| ("STEPWELL_BOOTSTRAP", it)),
-        );
+        command.envs(executable.as_deref().map(absolute).transpose()?.map(|it| ("STEPWELL_BOOTSTRAP", it)));
         command.env("TZ", ":UTC").env("PYTHONUNBUFFERED", "1").envs(environment).envs([
             ("AWS_LAMBDA_FUNCTION_NAME", name.as_str()),
             ("AWS_LAMBDA_FUNCTION_VERSION", "$LATEST"),

@@ -7,8 +7,8 @@ use std::time::SystemTime;
 use aws_credential_types::Credentials;
 use aws_credential_types::provider::ProvideCredentials;
 use aws_sigv4::http_request::{
-    PayloadChecksumKind, PercentEncodingMode, SignableBody, SignableRequest, SigningSettings,
-    UriPathNormalizationMode, sign,
+    PayloadChecksumKind, PercentEncodingMode, SignableBody, SignableRequest, SigningSettings, UriPathNormalizationMode,
+    sign,
 };
 use bytes::Bytes;
 use http::{Method, Request, Response, Uri};
@@ -72,45 +72,26 @@ impl Client {
     }
 
     /// `None` if the user has named no endpoint for the service and has not allowed AWS itself.
-    pub(crate) fn target(
-        self: &Arc<Self>,
-        api: &'static Api,
-        sdk: bool,
-        region: &str,
-    ) -> Option<Target> {
+    pub(crate) fn target(self: &Arc<Self>, api: &'static Api, sdk: bool, region: &str) -> Option<Target> {
         let variable = |name: &str| std::env::var(name).ok().filter(|url| !url.is_empty());
         let url = (self.endpoints.named.get(api.name).cloned())
             .or_else(|| variable(&format!("AWS_ENDPOINT_URL_{}", api.variable)))
             .or_else(|| variable("AWS_ENDPOINT_URL"))
-            .or_else(|| {
-                self.endpoints
-                    .allow_remote
-                    .then(|| format!("https://{}.{region}.amazonaws.com", api.name))
-            })?;
+            .or_else(|| self.endpoints.allow_remote.then(|| format!("https://{}.{region}.amazonaws.com", api.name)))?;
         let url = url.trim_end_matches('/').to_owned();
         Some(Target { client: Arc::clone(self), api, sdk, region: region.to_owned(), url })
     }
 
     /// Sends a request as it is. Redirects are not followed.
-    #[expect(
-        deprecated,
-        reason = "the other builder can fail, and only one crypto provider is compiled in"
-    )]
-    pub(super) async fn send(
-        &self,
-        request: Request<Bytes>,
-    ) -> Result<Response<Incoming>, legacy::Error> {
+    #[expect(deprecated, reason = "the other builder can fail, and only one crypto provider is compiled in")]
+    pub(super) async fn send(&self, request: Request<Bytes>) -> Result<Response<Incoming>, legacy::Error> {
         let secure = request.uri().scheme_str() == Some("https");
         let pool = self.pools[usize::from(secure)].get_or_init(|| {
-            let roots =
-                secure.then(|| rustls::ClientConfig::builder().with_native_roots().ok()).flatten();
+            let roots = secure.then(|| rustls::ClientConfig::builder().with_native_roots().ok()).flatten();
             let roots = roots.unwrap_or_else(|| {
-                rustls::ClientConfig::builder()
-                    .with_root_certificates(rustls::RootCertStore::empty())
+                rustls::ClientConfig::builder().with_root_certificates(rustls::RootCertStore::empty())
             });
-            let connector = HttpsConnectorBuilder::new()
-                .with_tls_config(roots.with_no_client_auth())
-                .https_or_http();
+            let connector = HttpsConnectorBuilder::new().with_tls_config(roots.with_no_client_auth()).https_or_http();
             legacy::Client::builder(TokioExecutor::new()).build(connector.enable_http1().build())
         });
         pool.request(request.map(Full::new)).await
@@ -128,15 +109,9 @@ impl Client {
                 "stepwell",
             ));
         }
-        let login = self
-            .login
-            .get_or_init(|| aws_config::load_defaults(aws_config::BehaviorVersion::latest()))
-            .await;
+        let login = self.login.get_or_init(|| aws_config::load_defaults(aws_config::BehaviorVersion::latest())).await;
         let provider = login.credentials_provider().ok_or("no AWS credentials are configured")?;
-        provider
-            .provide_credentials()
-            .await
-            .map_err(|error| format!("no AWS credentials were found ({error})"))
+        provider.provide_credentials().await.map_err(|error| format!("no AWS credentials were found ({error})"))
     }
 }
 
@@ -160,27 +135,19 @@ impl Target {
         let unusable = |problem: &dyn std::fmt::Display| {
             Report::SetUpError(format!("the {} endpoint {} {problem}", self.api.name, self.url))
         };
-        let uri: Option<Uri> =
-            url.parse().ok().filter(|uri: &Uri| matches!(uri.scheme_str(), Some("http" | "https")));
-        let host = uri
-            .as_ref()
-            .and_then(Uri::host)
-            .ok_or_else(|| unusable(&"is not an http:// or https:// URL"))?;
-        let for_aws = AWS_DOMAINS
-            .iter()
-            .any(|domain| host.trim_end_matches('.').to_ascii_lowercase().ends_with(domain));
+        let uri: Option<Uri> = url.parse().ok().filter(|uri: &Uri| matches!(uri.scheme_str(), Some("http" | "https")));
+        let host = uri.as_ref().and_then(Uri::host).ok_or_else(|| unusable(&"is not an http:// or https:// URL"))?;
+        let for_aws =
+            AWS_DOMAINS.iter().any(|domain| host.trim_end_matches('.').to_ascii_lowercase().ends_with(domain));
         if for_aws && !self.client.endpoints.allow_remote {
             return Err(unusable(&"is real AWS, which needs --allow-remote"));
         }
         let credentials = self.client.credentials(for_aws).await.map_err(Report::SetUpError)?;
         let request = headers
             .iter()
-            .fold(Request::builder().method(method).uri(&url), |request, (name, value)| {
-                request.header(*name, *value)
-            });
+            .fold(Request::builder().method(method).uri(&url), |request, (name, value)| request.header(*name, *value));
         let mut request = request.body(body).map_err(|error| self.api.broken(self.sdk, error))?;
-        self.sign(&mut request, &url, headers, credentials)
-            .map_err(|error| self.api.broken(self.sdk, error))?;
+        self.sign(&mut request, &url, headers, credentials).map_err(|error| self.api.broken(self.sdk, error))?;
         self.client.send(request).await.map_err(|error| {
             if error.is_connect() {
                 unusable(&format_args!(
@@ -207,10 +174,8 @@ impl Target {
             settings.uri_path_normalization_mode = UriPathNormalizationMode::Disabled;
         }
         let identity = credentials.into();
-        let parameters =
-            aws_sigv4::sign::v4::SigningParams::builder().identity(&identity).region(&self.region);
-        let parameters =
-            parameters.name(self.api.name).time(SystemTime::now()).settings(settings).build()?;
+        let parameters = aws_sigv4::sign::v4::SigningParams::builder().identity(&identity).region(&self.region);
+        let parameters = parameters.name(self.api.name).time(SystemTime::now()).settings(settings).build()?;
         let signable = SignableRequest::new(
             request.method().as_str(),
             url,
@@ -222,13 +187,7 @@ impl Target {
     }
 
     /// Like [`open`](Self::open), but reads the response, and turns a refusal into the Task's failure.
-    pub(crate) async fn call(
-        &self,
-        method: Method,
-        path: &str,
-        headers: &[(&str, &str)],
-        body: Bytes,
-    ) -> Step<Reply> {
+    pub(crate) async fn call(&self, method: Method, path: &str, headers: &[(&str, &str)], body: Bytes) -> Step<Reply> {
         let reply = self.read(self.open(method, path, headers, body).await?).await?;
         if reply.head.status.is_success() { Ok(reply) } else { Err(self.refusal(&reply)) }
     }
@@ -240,13 +199,10 @@ impl Target {
     /// Reads an error in any of AWS's JSON or XML forms.
     pub(crate) fn refusal(&self, reply: &Reply) -> Report {
         let text = reply.text();
-        let (json, xml) =
-            (Value::parse(&text).unwrap_or_default(), roxmltree::Document::parse(&text).ok());
+        let (json, xml) = (Value::parse(&text).unwrap_or_default(), roxmltree::Document::parse(&text).ok());
         let member = |names: [&str; 2]| {
             names.into_iter().find_map(|name| {
-                json.get(name)
-                    .and_then(Value::as_str)
-                    .or_else(|| xml_text(xml.as_ref()?.root(), name))
+                json.get(name).and_then(Value::as_str).or_else(|| xml_text(xml.as_ref()?.root(), name))
             })
         };
         let code = member(["__type", "Code"])
@@ -267,17 +223,8 @@ impl Target {
         if self.sdk {
             return Report::Response(result.clone().into());
         }
-        let headers = reply
-            .head
-            .headers
-            .iter()
-            .filter_map(|(name, value)| Some((name.as_str(), value.to_str().ok()?)));
-        Report::Response(with_sdk_metadata(
-            result,
-            reply.head.status.as_u16().into(),
-            headers,
-            reply.request_id(),
-        ))
+        let headers = reply.head.headers.iter().filter_map(|(name, value)| Some((name.as_str(), value.to_str().ok()?)));
+        Report::Response(with_sdk_metadata(result, reply.head.status.as_u16().into(), headers, reply.request_id()))
     }
 }
 
@@ -306,8 +253,6 @@ impl Reply {
     }
 
     pub(super) fn request_id(&self) -> &str {
-        self.header("x-amzn-requestid")
-            .or_else(|| self.header("x-amz-request-id"))
-            .unwrap_or("null")
+        self.header("x-amzn-requestid").or_else(|| self.header("x-amz-request-id")).unwrap_or("null")
     }
 }

@@ -37,36 +37,24 @@ pub(super) async fn invoke(client: Arc<Client>, parameters: Value) -> Step {
         )));
     }
     let exchange = async {
-        let response =
-            client.send(request).await.map_err(|error| failure(SOCKET_ERROR, describe(&error)))?;
+        let response = client.send(request).await.map_err(|error| failure(SOCKET_ERROR, describe(&error)))?;
         Reply::read(response, "http", |problem| failure(SOCKET_ERROR, problem)).await
     };
     let reply = tokio::time::timeout(TIME_LIMIT, exchange)
         .await
         .map_err(|_| failure(SOCKET_ERROR, "Timed out after 60 seconds"))??;
-    let (status, content_type) =
-        (reply.head.status, reply.header("content-type").unwrap_or_default());
+    let (status, content_type) = (reply.head.status, reply.header("content-type").unwrap_or_default());
     if !status.is_success() {
         return Err(failure(format!("States.Http.StatusCode.{}", status.as_u16()), reply.text()));
     }
-    let binary = ["application/octet-stream", "image/", "video/", "audio/"]
-        .iter()
-        .any(|kind| content_type.starts_with(kind));
+    let binary =
+        ["application/octet-stream", "image/", "video/", "audio/"].iter().any(|kind| content_type.starts_with(kind));
     let text = std::str::from_utf8(&reply.body).ok().filter(|_| !binary);
-    let text = text.ok_or_else(|| {
-        failure(Failure::RUNTIME, "The response is not text, so an HTTP Task cannot return it")
-    })?;
-    let values = |name| {
-        reply
-            .head
-            .headers
-            .get_all(name)
-            .iter()
-            .map(|value| value.to_str().ok().into())
-            .collect::<Vec<Value>>()
-    };
-    let headers: Object =
-        reply.head.headers.keys().map(|name| (name.as_str(), values(name).into())).collect();
+    let text =
+        text.ok_or_else(|| failure(Failure::RUNTIME, "The response is not text, so an HTTP Task cannot return it"))?;
+    let values =
+        |name| reply.head.headers.get_all(name).iter().map(|value| value.to_str().ok().into()).collect::<Vec<Value>>();
+    let headers: Object = reply.head.headers.keys().map(|name| (name.as_str(), values(name).into())).collect();
     Ok(Report::Response(object! {
         "Headers" => headers,
         "ResponseBody" => Value::parse(text).unwrap_or_else(|_| text.into()),
@@ -81,12 +69,7 @@ fn is_loopback(host: &str) -> bool {
 }
 
 fn request(parameters: &Value) -> Result<Request<Bytes>, String> {
-    let text = |name| {
-        parameters
-            .get(name)
-            .and_then(Value::as_str)
-            .ok_or_else(|| format!("{name} must be a string"))
-    };
+    let text = |name| parameters.get(name).and_then(Value::as_str).ok_or_else(|| format!("{name} must be a string"));
     let endpoint = text("ApiEndpoint")?;
     let query = match parameters.get("QueryParameters") {
         Some(Value::String(query)) => query.to_string(),
@@ -104,24 +87,20 @@ fn request(parameters: &Value) -> Result<Request<Bytes>, String> {
         .parse::<Uri>()
         .ok()
         .filter(|uri| matches!(uri.scheme_str(), Some("http" | "https")));
-    let mut request = Request::builder()
-        .method(text("Method")?)
-        .uri(uri.ok_or_else(|| format!("'{endpoint}' is not a URL"))?);
+    let mut request =
+        Request::builder().method(text("Method")?).uri(uri.ok_or_else(|| format!("'{endpoint}' is not a URL"))?);
     let transform = |name| parameters.get("Transform")?.get(name);
-    let url_encoded =
-        transform("RequestBodyEncoding").and_then(Value::as_str) == Some("URL_ENCODED");
+    let url_encoded = transform("RequestBodyEncoding").and_then(Value::as_str) == Some("URL_ENCODED");
     let body = match parameters.get("RequestBody") {
         Some(members @ Value::Object(_)) if url_encoded => {
-            let array_format = transform("RequestEncodingOptions")
-                .and_then(|options| options.get("ArrayFormat")?.as_str());
+            let array_format =
+                transform("RequestEncodingOptions").and_then(|options| options.get("ArrayFormat")?.as_str());
             form(members, array_format.unwrap_or("INDICES"))
         }
         Some(Value::Null) | None => String::new(),
         Some(body) => body.to_text().to_string(),
     };
-    for (name, value) in
-        parameters.get("Headers").and_then(Value::as_object).into_iter().flat_map(Object::iter)
-    {
+    for (name, value) in parameters.get("Headers").and_then(Value::as_object).into_iter().flat_map(Object::iter) {
         let lower = name.to_ascii_lowercase();
         if RESERVED_HEADERS.contains(&lower.as_str())
             || RESERVED_PREFIXES.iter().any(|prefix| lower.starts_with(prefix))
@@ -129,13 +108,9 @@ fn request(parameters: &Value) -> Result<Request<Bytes>, String> {
             return Err(format!("The header '{name}' cannot be set by an HTTP Task"));
         }
         let values = value.as_array().map_or(std::slice::from_ref(value), |values| values);
-        request = values
-            .iter()
-            .fold(request, |request, value| request.header(name.as_str(), &*value.to_text()));
+        request = values.iter().fold(request, |request, value| request.header(name.as_str(), &*value.to_text()));
     }
-    if !body.is_empty()
-        && request.headers_ref().is_some_and(|headers| !headers.contains_key("content-type"))
-    {
+    if !body.is_empty() && request.headers_ref().is_some_and(|headers| !headers.contains_key("content-type")) {
         request = request.header("content-type", "application/json; charset=UTF-8");
     }
     request.body(body.into()).map_err(|error| format!("The request is not valid HTTP: {error}"))
@@ -154,8 +129,7 @@ fn form(members: &Value, array_format: &str) -> String {
                 );
             }),
             (Value::Array(items), "COMMAS") => {
-                let texts: Vec<String> =
-                    items.iter().map(|item| item.to_text().to_string()).collect();
+                let texts: Vec<String> = items.iter().map(|item| item.to_text().to_string()).collect();
                 flatten(name, &texts.join(",").into(), array_format, fields);
             }
             (Value::Array(items), _) => items.iter().enumerate().for_each(|(index, item)| {

@@ -9,28 +9,19 @@ use crate::invocation::Invocation;
 
 pub(super) async fn invoke(target: Target, invocation: Invocation, parameters: Value) -> Step {
     // The bare name, because `cargo lambda watch` does not know ARNs.
-    let qualifier = invocation
-        .qualifier
-        .as_ref()
-        .map(|name| format!("?Qualifier={}", encode(name)))
-        .unwrap_or_default();
-    let path =
-        format!("/2015-03-31/functions/{}/invocations{qualifier}", encode(&invocation.function));
+    let qualifier =
+        invocation.qualifier.as_ref().map(|name| format!("?Qualifier={}", encode(name))).unwrap_or_default();
+    let path = format!("/2015-03-31/functions/{}/invocations{qualifier}", encode(&invocation.function));
     let options = [
         ("InvocationType", "x-amz-invocation-type"),
         ("ClientContext", "x-amz-client-context"),
         ("LogType", "x-amz-log-type"),
     ];
-    let given = options
-        .into_iter()
-        .filter_map(|(name, header)| Some((header, parameters.get(name)?.as_str()?)));
-    let headers: Vec<_> = given
-        .filter(|_| !invocation.is_direct())
-        .chain([("content-type", "application/json")])
-        .collect();
-    let reply = target
-        .read(target.open(Method::POST, &path, &headers, invocation.payload.clone().into()).await?)
-        .await?;
+    let given = options.into_iter().filter_map(|(name, header)| Some((header, parameters.get(name)?.as_str()?)));
+    let headers: Vec<_> =
+        given.filter(|_| !invocation.is_direct()).chain([("content-type", "application/json")]).collect();
+    let reply =
+        target.read(target.open(Method::POST, &path, &headers, invocation.payload.clone().into()).await?).await?;
     let body = reply.text();
     // `cargo lambda watch` reports a handler's error as HTTP 500, where Lambda answers 200 with a header.
     let names_error = || Value::parse(&body).is_ok_and(|body| body.get("errorType").is_some());

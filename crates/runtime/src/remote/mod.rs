@@ -61,13 +61,9 @@ impl Forwarder {
         }
         let action = integration.action.to_string();
         Some(match (integration.service.as_str(), action.as_str()) {
-            ("dynamodb", _) => {
-                Box::pin(json_apis::dynamodb(target(&DYNAMODB, sdk)?, action, input))
-            }
+            ("dynamodb", _) => Box::pin(json_apis::dynamodb(target(&DYNAMODB, sdk)?, action, input)),
             ("sqs", _) => Box::pin(json_apis::sqs(target(&SQS, sdk)?, action, input)),
-            ("events" | "eventbridge", _) => {
-                Box::pin(json_apis::events(target(&EVENTS, sdk)?, action, input))
-            }
+            ("events" | "eventbridge", _) => Box::pin(json_apis::events(target(&EVENTS, sdk)?, action, input)),
             ("sns", "publish") => Box::pin(sns::publish(target(&SNS, sdk)?, input)),
             ("s3", _) => s3::perform(s3::Storage::of(&self.client, region)?, &action, input)?,
             ("http", "invoke") => Box::pin(http_task::invoke(Arc::clone(&self.client), input)),
@@ -79,11 +75,8 @@ impl Forwarder {
 impl Performer for Forwarder {
     fn invoke(&self, invocation: &Invocation) -> Option<Work> {
         let region = std::env::var("AWS_REGION").unwrap_or_else(|_| "us-east-1".to_owned());
-        let work = lambda::invoke(
-            self.client.target(&LAMBDA, false, &region)?,
-            invocation.clone(),
-            stepwell_asl::Value::Null,
-        );
+        let work =
+            lambda::invoke(self.client.target(&LAMBDA, false, &region)?, invocation.clone(), stepwell_asl::Value::Null);
         Some(Box::pin(async { work.await.unwrap_or_else(|report| report) }))
     }
 
@@ -93,8 +86,7 @@ impl Performer for Forwarder {
         Some(Box::pin(async move {
             if assumes_role {
                 return Report::SetUpError(
-                    "its Credentials name a role, and stepwell does not assume roles. Mock it"
-                        .into(),
+                    "its Credentials name a role, and stepwell does not assume roles. Mock it".into(),
                 );
             }
             work.await.unwrap_or_else(|report| report)

@@ -16,12 +16,8 @@ pub(crate) struct Api {
     optimized: [&'static str; 3],
 }
 
-pub(super) const LAMBDA: Api = Api {
-    name: "lambda",
-    variable: "LAMBDA",
-    sdk: "Lambda",
-    optimized: ["Lambda", "AWSLambda", "AWSLambda"],
-};
+pub(super) const LAMBDA: Api =
+    Api { name: "lambda", variable: "LAMBDA", sdk: "Lambda", optimized: ["Lambda", "AWSLambda", "AWSLambda"] };
 pub(super) const DYNAMODB: Api = Api {
     name: "dynamodb",
     variable: "DYNAMODB",
@@ -38,8 +34,7 @@ pub(super) const EVENTS: Api = Api {
     sdk: "EventBridge",
     optimized: ["EventBridge", "AmazonEventBridge", "AmazonEventBridge"],
 };
-pub(crate) const S3: Api =
-    Api { name: "s3", variable: "S3", sdk: "S3", optimized: ["S3", "Amazon S3", "AmazonS3"] };
+pub(crate) const S3: Api = Api { name: "s3", variable: "S3", sdk: "S3", optimized: ["S3", "Amazon S3", "AmazonS3"] };
 
 /// Codes that every service can answer with and none of these has in its API model.
 const UNMODELLED: [&str; 12] = [
@@ -71,14 +66,7 @@ const S3_MODELLED: [&str; 8] = [
 
 impl Api {
     /// How a Task fails when the service refuses its call.
-    pub(crate) fn refusal(
-        &self,
-        sdk: bool,
-        status: u16,
-        code: &str,
-        message: &str,
-        request_id: &str,
-    ) -> Report {
+    pub(crate) fn refusal(&self, sdk: bool, status: u16, code: &str, message: &str, request_id: &str) -> Report {
         let stem = code.trim_end_matches("Exception");
         let modelled = match self.name {
             "s3" => S3_MODELLED.contains(&stem),
@@ -87,9 +75,7 @@ impl Api {
         };
         let [prefix, long_name, generic] = if sdk { [self.sdk; 3] } else { self.optimized };
         let cause = if sdk {
-            format!(
-                "{message} (Service: {long_name}, Status Code: {status}, Request ID: {request_id})"
-            )
+            format!("{message} (Service: {long_name}, Status Code: {status}, Request ID: {request_id})")
         } else {
             format!(
                 "{message} (Service: {long_name}; Status Code: {status}; Error Code: {code}; Request ID: {request_id}; \
@@ -102,10 +88,7 @@ impl Api {
     /// How a Task fails when its call gets no proper answer.
     pub(crate) fn broken(&self, sdk: bool, problem: impl std::fmt::Display) -> Report {
         let prefix = if sdk { self.sdk } else { self.optimized[0] };
-        failure(
-            format!("{prefix}.SdkClientException"),
-            format!("Unable to execute HTTP request: {problem}"),
-        )
+        failure(format!("{prefix}.SdkClientException"), format!("Unable to execute HTTP request: {problem}"))
     }
 }
 

@@ -26,10 +26,8 @@ pub(super) async fn publish(target: Target, parameters: Value) -> Step {
     let headers = [("content-type", "application/x-www-form-urlencoded; charset=utf-8")];
     let reply = target.call(Method::POST, "/", &headers, fields.join("&").into()).await?;
     let text = reply.text();
-    let xml =
-        roxmltree::Document::parse(&text).map_err(|error| target.api.broken(target.sdk, error))?;
-    let found = ["MessageId", "SequenceNumber"]
-        .into_iter()
-        .filter_map(|name| Some((name, xml_text(xml.root(), name)?.into())));
+    let xml = roxmltree::Document::parse(&text).map_err(|error| target.api.broken(target.sdk, error))?;
+    let found =
+        ["MessageId", "SequenceNumber"].into_iter().filter_map(|name| Some((name, xml_text(xml.root(), name)?.into())));
     Ok(target.respond(&found.collect::<Object>(), &reply))
 }

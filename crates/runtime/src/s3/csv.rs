@@ -11,12 +11,7 @@ use super::formats::{Emit, Stop};
 /// AWS's quota on all the column names together.
 const MAX_HEADER_BYTES: usize = 10 * 1024;
 
-pub(super) fn read(
-    mut text: impl BufRead,
-    header: &CsvHeader,
-    delimiter: u8,
-    emit: Emit<'_>,
-) -> Result<(), Stop> {
+pub(super) fn read(mut text: impl BufRead, header: &CsvHeader, delimiter: u8, emit: Emit<'_>) -> Result<(), Stop> {
     let delimiter = char::from(delimiter);
     let names = match header {
         CsvHeader::Given(names) => names.clone(),
@@ -38,16 +33,11 @@ pub(super) fn read(
 
 /// The fields of the next row that is not blank.
 fn next_row(text: &mut impl BufRead, delimiter: char) -> io::Result<Option<Vec<Text>>> {
-    let (mut fields, mut field, mut quoted, mut line) =
-        (Vec::new(), String::new(), false, String::new());
+    let (mut fields, mut field, mut quoted, mut line) = (Vec::new(), String::new(), false, String::new());
     loop {
         line.clear();
         if text.read_line(&mut line)? == 0 {
-            return if quoted {
-                Err(io::Error::other("A quoted field is not closed"))
-            } else {
-                Ok(None)
-            };
+            return if quoted { Err(io::Error::other("A quoted field is not closed")) } else { Ok(None) };
         }
         let content = line.trim_end_matches(['\r', '\n']);
         if content.is_empty() && !quoted {
@@ -64,9 +54,7 @@ fn next_row(text: &mut impl BufRead, delimiter: char) -> io::Result<Option<Vec<T
                 }
                 // Such a file would otherwise be one header and no rows.
                 '\r' if !quoted => {
-                    return Err(io::Error::other(
-                        "The lines end in CR alone; save the file with LF or CRLF",
-                    ));
+                    return Err(io::Error::other("The lines end in CR alone; save the file with LF or CRLF"));
                 }
                 _ => field.push(letter),
             }
@@ -99,10 +87,7 @@ mod tests {
 
     #[test]
     fn follows_aws_in_quotes_and_backslashes() {
-        assert_eq!(
-            rows("a,b\n\"x,\"\"y\"\"\nz\",C:\\\\d\\e\\,f").unwrap(),
-            r#"{"a":"x,\"y\"\nz","b":"C:\\de,f"}"#
-        );
+        assert_eq!(rows("a,b\n\"x,\"\"y\"\"\nz\",C:\\\\d\\e\\,f").unwrap(), r#"{"a":"x,\"y\"\nz","b":"C:\\de,f"}"#);
     }
 
     #[test]

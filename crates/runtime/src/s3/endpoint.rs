@@ -34,24 +34,12 @@ const HEADERS: [(&str, &str); 17] = [
 ];
 
 /// Parameters of an object call that are sent in some other way.
-const HANDLED: [&str; 9] = [
-    "Bucket",
-    "Key",
-    "Body",
-    "Metadata",
-    "VersionId",
-    "CopySource",
-    "Prefix",
-    "ContinuationToken",
-    "Delimiter",
-];
+const HANDLED: [&str; 9] =
+    ["Bucket", "Key", "Body", "Metadata", "VersionId", "CopySource", "Prefix", "ContinuationToken", "Delimiter"];
 
 fn path(address: &Address) -> String {
     let key: Vec<String> = address.key.split('/').map(encode).collect();
-    let version = address
-        .option("VersionId")
-        .map(|id| format!("?versionId={}", encode(id)))
-        .unwrap_or_default();
+    let version = address.option("VersionId").map(|id| format!("?versionId={}", encode(id))).unwrap_or_default();
     format!("/{}/{}{version}", encode(&address.bucket), key.join("/"))
 }
 
@@ -63,18 +51,16 @@ fn headers(address: &Address) -> Step<Vec<(String, String)>> {
                 headers.push(((*header).to_owned(), value.to_text().to_string()));
             }
             (_, Value::Object(metadata)) if *name == "Metadata" => {
-                headers.extend(metadata.iter().map(|(key, value)| {
-                    (format!("x-amz-meta-{key}"), value.to_text().to_string())
-                }));
+                headers.extend(
+                    metadata.iter().map(|(key, value)| (format!("x-amz-meta-{key}"), value.to_text().to_string())),
+                );
             }
             (_, Value::String(source)) if *name == "CopySource" => {
                 headers.push(("x-amz-copy-source".to_owned(), source.to_string()));
             }
             _ if HANDLED.contains(&name.as_str()) => {}
             _ => {
-                return Err(Report::SetUpError(format!(
-                    "S3's parameter {name} is not forwarded. Mock the state"
-                )));
+                return Err(Report::SetUpError(format!("S3's parameter {name} is not forwarded. Mock the state")));
             }
         }
     }
@@ -88,15 +74,12 @@ async fn open(
     body: Bytes,
 ) -> Step<http::Response<hyper::body::Incoming>> {
     let headers = headers(address)?;
-    let headers: Vec<(&str, &str)> =
-        headers.iter().map(|(name, value)| (name.as_str(), value.as_str())).collect();
+    let headers: Vec<(&str, &str)> = headers.iter().map(|(name, value)| (name.as_str(), value.as_str())).collect();
     let response = target.open(method.clone(), &path(address), &headers, body).await?;
     match response.status() {
         status if status.is_success() => Ok(response),
         // An answer to HEAD has no body to name the error in.
-        StatusCode::NOT_FOUND if method == Method::HEAD => {
-            Err(S3.refusal(true, 404, "NoSuchKey", "null", "null"))
-        }
+        StatusCode::NOT_FOUND if method == Method::HEAD => Err(S3.refusal(true, 404, "NoSuchKey", "null", "null")),
         _ => Err(target.refusal(&target.read(response).await?)),
     }
 }
@@ -108,23 +91,16 @@ fn describe(headers: &HeaderMap, whole: bool) -> Object {
         ("VersionId", header("x-amz-version-id").into()),
         ("ServerSideEncryption", header("x-amz-server-side-encryption").into()),
     ];
-    let modified =
-        header("last-modified").and_then(|date| chrono::DateTime::parse_from_rfc2822(date).ok());
-    let metadata = headers.iter().filter_map(|(name, value)| {
-        Some((name.as_str().strip_prefix("x-amz-meta-")?, value.to_str().ok().into()))
-    });
+    let modified = header("last-modified").and_then(|date| chrono::DateTime::parse_from_rfc2822(date).ok());
+    let metadata = headers
+        .iter()
+        .filter_map(|(name, value)| Some((name.as_str().strip_prefix("x-amz-meta-")?, value.to_str().ok().into())));
     let read = [
         ("AcceptRanges", "bytes".into()),
-        (
-            "ContentLength",
-            header("content-length").and_then(|length| length.parse::<u64>().ok()).into(),
-        ),
+        ("ContentLength", header("content-length").and_then(|length| length.parse::<u64>().ok()).into()),
         ("ContentRange", header("content-range").into()),
         ("ContentType", header("content-type").into()),
-        (
-            "LastModified",
-            modified.map(|date| Timestamp::from_millis(date.timestamp_millis()).to_string()).into(),
-        ),
+        ("LastModified", modified.map(|date| Timestamp::from_millis(date.timestamp_millis()).to_string()).into()),
         ("Metadata", metadata.collect::<Object>().into()),
     ];
     present(written.into_iter().chain(read.into_iter().filter(|_| whole)))
@@ -133,9 +109,7 @@ fn describe(headers: &HeaderMap, whole: bool) -> Object {
 /// The contents go to a temporary file, so that no connection is held while a Map Run slowly uses them.
 pub(super) async fn get(target: &Target, address: &Address) -> Step<(Object, File)> {
     let (head, mut body) = open(target, Method::GET, address, Bytes::new()).await?.into_parts();
-    let no_room = |error| {
-        Report::SetUpError(format!("the object cannot be kept in a temporary file: {error}"))
-    };
+    let no_room = |error| Report::SetUpError(format!("the object cannot be kept in a temporary file: {error}"));
     let mut file = tempfile::tempfile().map_err(no_room)?;
     while let Some(frame) = body.frame().await {
         let frame = frame.map_err(|error| S3.broken(true, error))?;
@@ -154,16 +128,14 @@ pub(super) async fn put(target: &Target, address: &Address, body: Vec<u8>) -> St
 }
 
 pub(super) async fn delete(target: &Target, address: &Address) -> Step<Object> {
-    Ok(describe(open(target, Method::DELETE, address, Bytes::new()).await?.headers(), false)
-        .without("ETag"))
+    Ok(describe(open(target, Method::DELETE, address, Bytes::new()).await?.headers(), false).without("ETag"))
 }
 
 pub(super) async fn copy(target: &Target, address: &Address) -> Step<Object> {
     let reply = target.read(open(target, Method::PUT, address, Bytes::new()).await?).await?;
     let text = reply.text();
     let xml = roxmltree::Document::parse(&text).map_err(|error| S3.broken(true, error))?;
-    let result =
-        present(["ETag", "LastModified"].map(|name| (name, xml_text(xml.root(), name).into())));
+    let result = present(["ETag", "LastModified"].map(|name| (name, xml_text(xml.root(), name).into())));
     Ok(describe(&reply.head.headers, false).without("ETag").with("CopyObjectResult", result))
 }
 
@@ -174,9 +146,8 @@ pub(super) async fn list(target: &Target, address: &Address) -> Step<Object> {
         ("StartAfter", "start-after"),
         ("ContinuationToken", "continuation-token"),
     ];
-    let given = options
-        .into_iter()
-        .filter_map(|(name, field)| Some(format!("&{field}={}", encode(address.option(name)?))));
+    let given =
+        options.into_iter().filter_map(|(name, field)| Some(format!("&{field}={}", encode(address.option(name)?))));
     let path = format!(
         "/{}?list-type=2&max-keys={}{}",
         encode(&address.bucket),
@@ -197,10 +168,5 @@ pub(super) async fn list(target: &Target, address: &Address) -> Step<Object> {
         }
     };
     let prefixes = all("CommonPrefixes").filter_map(|node| xml_text(node, "Prefix")).collect();
-    Ok(listing(
-        address,
-        all("Contents").map(entry).collect(),
-        prefixes,
-        xml_text(xml.root(), "NextContinuationToken"),
-    ))
+    Ok(listing(address, all("Contents").map(entry).collect(), prefixes, xml_text(xml.root(), "NextContinuationToken")))
 }

@@ -43,30 +43,21 @@ pub(super) fn check_supported(format: &ItemFormat) -> Result<(), Stop> {
 
 pub(super) fn read(file: File, key: &str, format: &ItemFormat, emit: Emit<'_>) -> Result<(), Stop> {
     let unspent = Cell::new(MAX_ITEM_BYTES);
-    let text = DecodeReaderBytesBuilder::new()
-        .utf8_passthru(true)
-        .strip_bom(true)
-        .build(unpack(file, key)?);
+    let text = DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(unpack(file, key)?);
     let text = BufReader::new(Rationed { source: text, unspent: &unspent });
     let emit: Emit<'_> = &mut |key, value| {
         unspent.set(MAX_ITEM_BYTES);
         emit(key, value)
     };
     match format {
-        ItemFormat::Json { pointer } => {
-            read_json(text, pointer.as_deref().unwrap_or_default(), &unspent, emit)
-        }
-        ItemFormat::JsonLines => {
-            text.lines().zip(1_u64..).try_for_each(|(line, number)| match line?.trim() {
-                "" => Ok(()),
-                line => emit(
-                    None,
-                    Value::parse(line).map_err(|error| {
-                        Stop::Invalid(format!("Line {number} is not JSON: {error}"))
-                    })?,
-                ),
-            })
-        }
+        ItemFormat::Json { pointer } => read_json(text, pointer.as_deref().unwrap_or_default(), &unspent, emit),
+        ItemFormat::JsonLines => text.lines().zip(1_u64..).try_for_each(|(line, number)| match line?.trim() {
+            "" => Ok(()),
+            line => emit(
+                None,
+                Value::parse(line).map_err(|error| Stop::Invalid(format!("Line {number} is not JSON: {error}")))?,
+            ),
+        }),
         ItemFormat::Csv { header, delimiter } => csv::read(text, header, *delimiter, emit),
         ItemFormat::Parquet | ItemFormat::Manifest => check_supported(format),
     }
@@ -81,35 +72,24 @@ struct Rationed<'a, R> {
 impl<R: Read> Read for Rationed<'_, R> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         let count = self.source.read(buffer)?;
-        let left = self
-            .unspent
-            .get()
-            .checked_sub(count)
-            .ok_or_else(|| io::Error::other("An item is larger than 8 MB"))?;
+        let left =
+            self.unspent.get().checked_sub(count).ok_or_else(|| io::Error::other("An item is larger than 8 MB"))?;
         self.unspent.set(left);
         Ok(count)
     }
 }
 
-fn read_json(
-    text: impl Read,
-    pointer: &str,
-    unspent: &Cell<usize>,
-    emit: Emit<'_>,
-) -> Result<(), Stop> {
+fn read_json(text: impl Read, pointer: &str, unspent: &Cell<usize>, emit: Emit<'_>) -> Result<(), Stop> {
     let steps: Vec<String> =
         pointer.split('/').skip(1).map(|step| step.replace("~1", "/").replace("~0", "~")).collect();
     let (mut parser, mut found) = (serde_json::Deserializer::from_reader(text), None);
     // `Value` has a nesting limit of its own, and skipping needs no stack.
     parser.disable_recursion_limit();
-    let parsed = Items { steps: &steps, emit, unspent, found: &mut found }
-        .deserialize(&mut parser)
-        .and_then(|()| parser.end());
+    let parsed =
+        Items { steps: &steps, emit, unspent, found: &mut found }.deserialize(&mut parser).and_then(|()| parser.end());
     match (found, parsed) {
         (Some(Err(stop)), _) => Err(stop),
-        (_, Err(error)) => {
-            Err(Stop::Invalid(format!("The file is not a JSON array or object of items: {error}")))
-        }
+        (_, Err(error)) => Err(Stop::Invalid(format!("The file is not a JSON array or object of items: {error}"))),
         (None, _) => Err(Stop::Invalid(format!("The ItemsPointer '{pointer}' points to nothing"))),
         (Some(Ok(())), Ok(())) => Ok(()),
     }
@@ -125,12 +105,7 @@ struct Items<'a> {
 
 impl Items<'_> {
     fn inner(&mut self) -> Items<'_> {
-        Items {
-            steps: &self.steps[1..],
-            emit: &mut *self.emit,
-            unspent: self.unspent,
-            found: self.found,
-        }
+        Items { steps: &self.steps[1..], emit: &mut *self.emit, unspent: self.unspent, found: self.found }
     }
 
     fn give<E: de::Error>(&mut self, key: Option<Text>, value: Value) -> Result<(), E> {
@@ -168,9 +143,7 @@ impl<'de> Visitor<'de> for Items<'_> {
         for index in 0_usize.. {
             let element = match self.steps.first() {
                 None => elements.next_element()?.map(|value| self.give(None, value)).transpose()?,
-                Some(step) if step.parse() == Ok(index) => {
-                    elements.next_element_seed(self.inner())?
-                }
+                Some(step) if step.parse() == Ok(index) => elements.next_element_seed(self.inner())?,
                 Some(_) => elements.next_element::<IgnoredAny>()?.map(drop),
             };
             if element.is_none() {

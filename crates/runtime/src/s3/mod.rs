@@ -37,8 +37,7 @@ struct Address {
 
 impl Address {
     fn of(parameters: Value) -> Self {
-        let text =
-            |name| parameters.get(name).and_then(Value::as_str).unwrap_or_default().to_owned();
+        let text = |name| parameters.get(name).and_then(Value::as_str).unwrap_or_default().to_owned();
         Self { bucket: text("Bucket"), key: text("Key"), parameters }
     }
 
@@ -105,9 +104,7 @@ pub(crate) fn perform(storage: Storage, action: &str, parameters: Value) -> Opti
         "getObject" => Box::pin(async move {
             let (described, file) = storage.get(&address).await?;
             let mut body = Vec::new();
-            file.take(MAX_PAYLOAD_BYTES as u64 + 1)
-                .read_to_end(&mut body)
-                .map_err(|error| S3.broken(true, error))?;
+            file.take(MAX_PAYLOAD_BYTES as u64 + 1).read_to_end(&mut body).map_err(|error| S3.broken(true, error))?;
             if body.len() > MAX_PAYLOAD_BYTES {
                 return Err(Report::Ended(Outcome::Failed(Failure::too_large("aws-sdk:s3"))));
             }
@@ -115,12 +112,7 @@ pub(crate) fn perform(storage: Storage, action: &str, parameters: Value) -> Opti
         }),
         // AWS stores the JSON text of `Body`, so a string keeps its quotes.
         "putObject" => Box::pin(async move {
-            storage
-                .put(
-                    &address,
-                    address.parameters.get("Body").map(Value::to_json).unwrap_or_default().into(),
-                )
-                .await
+            storage.put(&address, address.parameters.get("Body").map(Value::to_json).unwrap_or_default().into()).await
         }),
         "headObject" => Box::pin(async move { storage.head(&address).await }),
         "copyObject" => Box::pin(async move { storage.copy(&address).await }),
@@ -137,14 +129,8 @@ fn present(members: impl IntoIterator<Item = (&'static str, Value)>) -> Object {
 }
 
 /// A page of a listing, from its objects, the prefixes that stand for groups of them, and the next page's token.
-fn listing(
-    address: &Address,
-    contents: Vec<Value>,
-    prefixes: Vec<&str>,
-    next: Option<&str>,
-) -> Object {
-    let prefixes: Vec<Value> =
-        prefixes.into_iter().map(|prefix| object! { "Prefix" => prefix }).collect();
+fn listing(address: &Address, contents: Vec<Value>, prefixes: Vec<&str>, next: Option<&str>) -> Object {
+    let prefixes: Vec<Value> = prefixes.into_iter().map(|prefix| object! { "Prefix" => prefix }).collect();
     present([
         ("Name", address.bucket.as_str().into()),
         ("Prefix", address.option("Prefix").unwrap_or_default().into()),
@@ -159,10 +145,6 @@ fn listing(
 }
 
 fn page_size(address: &Address) -> usize {
-    let asked = address
-        .parameters
-        .get("MaxKeys")
-        .and_then(Value::as_i64)
-        .and_then(|size| usize::try_from(size).ok());
+    let asked = address.parameters.get("MaxKeys").and_then(Value::as_i64).and_then(|size| usize::try_from(size).ok());
     asked.unwrap_or(usize::MAX).min(1000)
 }

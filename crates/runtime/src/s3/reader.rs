@@ -32,14 +32,11 @@ impl ObjectStore for Forwarder {
     fn read_items(&self, request: ItemRequest) -> Work<Step<ItemChunk>> {
         let storage = Storage::of(&self.client, request.execution.region());
         let mut readers = self.readers.0.lock().unwrap_or_else(PoisonError::into_inner);
-        let chunks = storage.map(|storage| {
-            Arc::clone(readers.entry(request.id).or_insert_with(|| start(storage, request)))
-        });
+        let chunks =
+            storage.map(|storage| Arc::clone(readers.entry(request.id).or_insert_with(|| start(storage, request))));
         Box::pin(async move {
             let chunk = chunks.ok_or_else(no_object_store)?.lock().await.recv().await;
-            chunk.unwrap_or_else(|| {
-                Err(Report::SetUpError("its reader could not be started".to_owned()))
-            })
+            chunk.unwrap_or_else(|| Err(Report::SetUpError("its reader could not be started".to_owned())))
         })
     }
 
@@ -47,8 +44,7 @@ impl ObjectStore for Forwarder {
         let storage = Storage::of(&self.client, object.execution.region());
         Box::pin(async move {
             let address = Address::of(object! { "Bucket" => object.bucket, "Key" => object.key });
-            let written =
-                storage.ok_or_else(no_object_store)?.put(&address, object.body.into()).await;
+            let written = storage.ok_or_else(no_object_store)?.put(&address, object.body.into()).await;
             written.map(drop).map_err(|report| renamed(report, "States.ResultWriterFailed"))
         })
     }
@@ -69,14 +65,8 @@ fn renamed(report: Report, error: &str) -> Report {
 
 fn start(storage: Storage, request: ItemRequest) -> Chunks {
     let (sender, receiver) = mpsc::channel(1);
-    let mut reader = Reader {
-        storage,
-        runtime: Handle::current(),
-        sender,
-        skip: request.from,
-        items: Vec::new(),
-        bytes: 0,
-    };
+    let mut reader =
+        Reader { storage, runtime: Handle::current(), sender, skip: request.from, items: Vec::new(), bytes: 0 };
     // If no thread can be had, the channel closes, and that is reported.
     let _ = std::thread::Builder::new().stack_size(STACK_BYTES).spawn(move || {
         let last = match reader.read(&request.source, &Address::of(request.arguments)) {
@@ -116,17 +106,14 @@ impl Reader {
                 reader.emit(Item { key: None, value, source }).map_err(stopped)
             }),
             ItemSource::Flattened(format) => self.each_listed(address, |reader, entry| {
-                let listed = Address::of(object! { "Bucket" => address.bucket.as_str(), "Key" => entry.get("Key").cloned() });
+                let listed =
+                    Address::of(object! { "Bucket" => address.bucket.as_str(), "Key" => entry.get("Key").cloned() });
                 if listed.key.ends_with('/') { Ok(()) } else { reader.read_object(&listed, format) }
             }),
         }
     }
 
-    fn each_listed(
-        &mut self,
-        address: &Address,
-        mut visit: impl FnMut(&mut Self, &Value) -> Step<()>,
-    ) -> Step<()> {
+    fn each_listed(&mut self, address: &Address, mut visit: impl FnMut(&mut Self, &Value) -> Step<()>) -> Step<()> {
         let mut address = address.clone();
         loop {
             let page = self.runtime.block_on(self.storage.list(&address))?;
@@ -171,12 +158,8 @@ impl Reader {
 
 fn stopped(stop: Stop) -> Report {
     match stop {
-        Stop::Invalid(problem) => {
-            Report::Ended(Outcome::Failed(Failure::new(Failure::ITEM_READER_FAILED, problem)))
-        }
-        Stop::Unsupported(what) => {
-            Report::SetUpError(format!("stepwell does not read {what}. Mock the state"))
-        }
+        Stop::Invalid(problem) => Report::Ended(Outcome::Failed(Failure::new(Failure::ITEM_READER_FAILED, problem))),
+        Stop::Unsupported(what) => Report::SetUpError(format!("stepwell does not read {what}. Mock the state")),
         // Nobody receives this.
         Stop::Unwanted => Report::SetUpError("its Map Run has ended".to_owned()),
     }

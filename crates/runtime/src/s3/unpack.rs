@@ -18,11 +18,7 @@ const ALWAYS_ALLOWED_BYTES: u64 = 256 * 1024 * 1024;
 pub(super) fn unpack(file: File, key: &str) -> io::Result<File> {
     let size = file.metadata()?.len();
     let limit = size.saturating_mul(MAX_EXPANSION).clamp(ALWAYS_ALLOWED_BYTES, MAX_FILE_BYTES);
-    let gzip = match key
-        .rsplit_once('.')
-        .map(|(_, extension)| extension.to_ascii_lowercase())
-        .as_deref()
-    {
+    let gzip = match key.rsplit_once('.').map(|(_, extension)| extension.to_ascii_lowercase()).as_deref() {
         Some("gz" | "gzip") => true,
         Some("zst" | "zstd") => false,
         _ if size > MAX_FILE_BYTES => {

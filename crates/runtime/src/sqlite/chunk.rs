@@ -97,9 +97,7 @@ pub(super) fn unpack(bytes: &[u8]) -> Option<Vec<Event>> {
     let mut nodes: Vec<Value> = Vec::new();
     for node in packed_nodes.as_array()?.iter() {
         nodes.push(match node {
-            Value::Array(items) => {
-                items.iter().map(|item| resolve(item, &nodes)).collect::<Option<Vec<_>>>()?.into()
-            }
+            Value::Array(items) => items.iter().map(|item| resolve(item, &nodes)).collect::<Option<Vec<_>>>()?.into(),
             Value::Object(members) => members
                 .iter()
                 .map(|(name, member)| Some((name, resolve(member, &nodes)?)))

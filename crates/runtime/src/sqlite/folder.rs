@@ -38,8 +38,7 @@ const SCHEMA: &str = "
 
 /// A commit reaches the operating system before it returns, which is what surviving `kill -9` takes. Only a
 /// checkpoint waits for the disk, so a power cut can lose the last commits but cannot damage the file.
-const DURABLE: &str =
-    "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA wal_autocheckpoint = 4000;";
+const DURABLE: &str = "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA wal_autocheckpoint = 4000;";
 
 impl SqliteStore {
     /// Opens the data in `folder`, creating both if need be.
@@ -58,23 +57,15 @@ impl SqliteStore {
         Self::on(connection, place, "PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF;", None)
     }
 
-    fn on(
-        connection: Connection,
-        place: String,
-        pragmas: &str,
-        lock: Option<File>,
-    ) -> Result<Self, StoreError> {
+    fn on(connection: Connection, place: String, pragmas: &str, lock: Option<File>) -> Result<Self, StoreError> {
         let sqlite = |error| explain(&place, &error);
-        let number =
-            |sql| connection.query_row(sql, [], |row| row.get::<_, i64>(0)).map_err(sqlite);
+        let number = |sql| connection.query_row(sql, [], |row| row.get::<_, i64>(0)).map_err(sqlite);
         // Being the only user saves SQLite a lock and a shared-memory file on every transaction.
         connection.execute_batch("PRAGMA locking_mode = EXCLUSIVE").map_err(sqlite)?;
         let fresh = number("SELECT count(*) FROM sqlite_schema")? == 0;
         if !fresh {
             if number("PRAGMA application_id")? != APPLICATION_ID {
-                return Err(StoreError(format!(
-                    "{place} is not stepwell's. Choose another folder with --data"
-                )));
+                return Err(StoreError(format!("{place} is not stepwell's. Choose another folder with --data")));
             }
             let version = number("PRAGMA user_version")?;
             if version != FORMAT_VERSION {
@@ -83,21 +74,15 @@ impl SqliteStore {
                      been left as it is. Upgrade stepwell, or choose another folder with --data"
                 )));
             }
-            let health: String = connection
-                .query_row("PRAGMA quick_check(1)", [], |row| row.get(0))
-                .map_err(sqlite)?;
+            let health: String = connection.query_row("PRAGMA quick_check(1)", [], |row| row.get(0)).map_err(sqlite)?;
             if health != "ok" {
                 return Err(damaged(&place, health.replace('\n', " ")));
             }
         }
         connection.execute_batch(pragmas).map_err(sqlite)?;
         if fresh {
-            let marks = format!(
-                "PRAGMA application_id = {APPLICATION_ID}; PRAGMA user_version = {FORMAT_VERSION};"
-            );
-            connection
-                .execute_batch(&format!("BEGIN; {SCHEMA} {marks} COMMIT;"))
-                .map_err(sqlite)?;
+            let marks = format!("PRAGMA application_id = {APPLICATION_ID}; PRAGMA user_version = {FORMAT_VERSION};");
+            connection.execute_batch(&format!("BEGIN; {SCHEMA} {marks} COMMIT;")).map_err(sqlite)?;
         }
         connection.set_prepared_statement_cache_capacity(32);
         Ok(Self { connection, place, unwritten: BTreeMap::new(), fault: None, _lock: lock })
@@ -117,11 +102,7 @@ fn lock(folder: &Path) -> Result<File, StoreError> {
     if is_ours {
         fs::write(folder.join(".gitignore"), "*\n").map_err(unusable)?;
     }
-    let file = File::options()
-        .create(true)
-        .append(true)
-        .open(folder.join("stepwell.lock"))
-        .map_err(unusable)?;
+    let file = File::options().create(true).append(true).open(folder.join("stepwell.lock")).map_err(unusable)?;
     match file.try_lock() {
         Ok(()) => Ok(file),
         Err(TryLockError::Error(error)) => Err(unusable(error)),

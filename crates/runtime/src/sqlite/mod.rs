@@ -88,10 +88,8 @@ impl SqliteStore {
         parameters: impl Params,
         row: impl FnMut(&Row<'_>) -> rusqlite::Result<T>,
     ) -> Vec<T> {
-        let rows = self
-            .connection
-            .prepare_cached(sql)
-            .and_then(|mut query| query.query_map(parameters, row)?.collect());
+        let rows =
+            self.connection.prepare_cached(sql).and_then(|mut query| query.query_map(parameters, row)?.collect());
         self.check(rows)
     }
 
@@ -105,29 +103,18 @@ impl SqliteStore {
 
     fn summaries(&mut self, condition: &str, parameters: impl Params) -> Vec<Arc<Summary>> {
         self.write_summaries();
-        let blobs = self.read(
-            &format!("SELECT summary FROM executions WHERE {condition}"),
-            parameters,
-            |row| row.get(0),
-        );
+        let blobs =
+            self.read(&format!("SELECT summary FROM executions WHERE {condition}"), parameters, |row| row.get(0));
         self.decoded(&blobs, |blob| decode(blob).ok())
     }
 
     fn write_summaries(&mut self) {
         for (key, summary) in std::mem::take(&mut self.unwritten) {
-            let (arn, expires) =
-                (summary.identity.arn.as_str(), summary.expires.map(Timestamp::millis));
+            let (arn, expires) = (summary.identity.arn.as_str(), summary.expires.map(Timestamp::millis));
             self.write(
                 "INSERT INTO executions VALUES (?1, ?2, ?3, ?4, ?5, ?6)
                  ON CONFLICT (key) DO UPDATE SET status = ?4, expires = ?5, summary = ?6",
-                params![
-                    signed(key),
-                    arn,
-                    signed(summary.owner),
-                    summary.status().name(),
-                    expires,
-                    encode(&summary)
-                ],
+                params![signed(key), arn, signed(summary.owner), summary.status().name(), expires, encode(&summary)],
             );
         }
     }
@@ -140,10 +127,8 @@ impl Store for SqliteStore {
 
     fn set(&mut self, key: &str, value: Option<Vec<u8>>) {
         match value {
-            Some(value) => self.write(
-                "INSERT INTO records VALUES (?1, ?2) ON CONFLICT DO UPDATE SET value = ?2",
-                params![key, value],
-            ),
+            Some(value) => self
+                .write("INSERT INTO records VALUES (?1, ?2) ON CONFLICT DO UPDATE SET value = ?2", params![key, value]),
             None => self.write("DELETE FROM records WHERE key = ?", [key]),
         }
     }
@@ -169,20 +154,13 @@ impl Store for SqliteStore {
         self.summaries("arn = ?", [arn]).pop()
     }
 
-    fn executions(
-        &mut self,
-        owner: u64,
-        status: Option<Status>,
-        order: Order,
-        limit: usize,
-    ) -> Vec<Arc<Summary>> {
+    fn executions(&mut self, owner: u64, status: Option<Status>, order: Order, limit: usize) -> Vec<Arc<Summary>> {
         let (range, from) = match order {
             Order::Before(key) => ("key < ?3 ORDER BY key DESC", key),
             Order::After(key) => ("key > ?3 ORDER BY key", key),
         };
         let filter = if status.is_some() { "status = ?2" } else { "?2 IS NULL" };
-        let parameters =
-            params![signed(owner), status.map(Status::name), signed(from), signed(limit)];
+        let parameters = params![signed(owner), status.map(Status::name), signed(from), signed(limit)];
         self.summaries(&format!("owner = ?1 AND {filter} AND {range} LIMIT ?4"), parameters)
     }
 
@@ -213,22 +191,14 @@ impl Store for SqliteStore {
         // The chunks that end within the range, and the first one that ends beyond it.
         let sql = "SELECT chunk FROM events WHERE execution = ?1 AND last >= ?2
                    AND last <= coalesce((SELECT min(last) FROM events WHERE execution = ?1 AND last >= ?3), ?3) ORDER BY last";
-        let blobs =
-            self.read(sql, params![signed(key), ids.start, ids.end.saturating_sub(1)], |row| {
-                row.get(0)
-            });
-        self.decoded(&blobs, chunk::unpack)
-            .into_iter()
-            .flatten()
-            .filter(|event| ids.contains(&event.id))
-            .collect()
+        let blobs = self.read(sql, params![signed(key), ids.start, ids.end.saturating_sub(1)], |row| row.get(0));
+        self.decoded(&blobs, chunk::unpack).into_iter().flatten().filter(|event| ids.contains(&event.id)).collect()
     }
 
     fn commit(&mut self) -> Result<(), StoreError> {
         self.write_summaries();
         if self.fault.is_none() && !self.connection.is_autocommit() {
-            let committed =
-                self.connection.prepare_cached("COMMIT").and_then(|mut commit| commit.execute([]));
+            let committed = self.connection.prepare_cached("COMMIT").and_then(|mut commit| commit.execute([]));
             self.check(committed);
         }
         self.fault.clone().map_or(Ok(()), Err)

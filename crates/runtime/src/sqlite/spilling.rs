@@ -5,9 +5,7 @@ use std::sync::Arc;
 
 use stepwell_asl::Timestamp;
 use stepwell_engine::Event;
-use stepwell_service::{
-    MemoryStore, Order, Status, Store, StoreError, Summary, execution_of_record,
-};
+use stepwell_service::{MemoryStore, Order, Status, Store, StoreError, Summary, execution_of_record};
 
 use super::SqliteStore;
 
@@ -76,20 +74,11 @@ impl Store for SpillingStore {
         self.memory.find_execution(arn).or_else(|| self.overflow()?.find_execution(arn))
     }
 
-    fn executions(
-        &mut self,
-        owner: u64,
-        status: Option<Status>,
-        order: Order,
-        limit: usize,
-    ) -> Vec<Arc<Summary>> {
+    fn executions(&mut self, owner: u64, status: Option<Status>, order: Order, limit: usize) -> Vec<Arc<Summary>> {
         let earlier = self.memory.executions(owner, status, order, limit);
-        let later = self
-            .overflow()
-            .map(|overflow| overflow.executions(owner, status, order, limit))
-            .unwrap_or_default();
-        let (first, second) =
-            if matches!(order, Order::After(_)) { (earlier, later) } else { (later, earlier) };
+        let later =
+            self.overflow().map(|overflow| overflow.executions(owner, status, order, limit)).unwrap_or_default();
+        let (first, second) = if matches!(order, Order::After(_)) { (earlier, later) } else { (later, earlier) };
         first.into_iter().chain(second).take(limit).collect()
     }
 
@@ -111,8 +100,6 @@ impl Store for SpillingStore {
     }
 
     fn commit(&mut self) -> Result<(), StoreError> {
-        self.overflow
-            .as_mut()
-            .map_or(Ok(()), |overflow| overflow.as_mut().map_err(|error| error.clone())?.commit())
+        self.overflow.as_mut().map_or(Ok(()), |overflow| overflow.as_mut().map_err(|error| error.clone())?.commit())
     }
 }

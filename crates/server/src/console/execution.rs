@@ -27,15 +27,9 @@ impl Run {
     }
 }
 
-fn events_after(
-    runtime: &Runtime,
-    query: &Query,
-    after: u32,
-) -> Answer<(Arc<Summary>, Vec<Event>)> {
+fn events_after(runtime: &Runtime, query: &Query, after: u32) -> Answer<(Arc<Summary>, Vec<Event>)> {
     runtime.with(|service, _| {
-        let summary = service
-            .summary(query.text("arn"))
-            .ok_or_else(|| missing("execution", query.text("arn")))?;
+        let summary = service.summary(query.text("arn")).ok_or_else(|| missing("execution", query.text("arn")))?;
         let events = service.history(&summary, after);
         Ok((summary, events))
     })
@@ -49,13 +43,11 @@ pub(super) fn overview(runtime: &Runtime, query: &Query) -> Answer {
         return Ok(Json::Null);
     }
     let Run { summary, program, history } = Run::load(runtime, query)?;
-    let (described, open) = runtime
-        .with(|service, _| (service.description(&summary), service.open_tasks(Some(&summary))));
-    let iteration: Vec<u64> =
-        query.text("iteration").split('.').filter_map(|index| index.parse().ok()).collect();
-    let marks = Marks::of_visits(&program, &history, |visit| {
-        visit.iterations.iter().zip(&iteration).all(|(a, b)| a == b)
-    });
+    let (described, open) =
+        runtime.with(|service, _| (service.description(&summary), service.open_tasks(Some(&summary))));
+    let iteration: Vec<u64> = query.text("iteration").split('.').filter_map(|index| index.parse().ok()).collect();
+    let marks =
+        Marks::of_visits(&program, &history, |visit| visit.iterations.iter().zip(&iteration).all(|(a, b)| a == b));
     let events = history.events.iter().zip(&history.owners);
     Ok(json!({
         "execution": lists::row(&summary),
@@ -77,8 +69,7 @@ pub(super) fn overview(runtime: &Runtime, query: &Query) -> Answer {
 /// Whether it is in a Wait, or between two tries.
 fn is_sleeping(visit: &Visit) -> bool {
     let is_between_tries = visit.attempts.last().is_some_and(|attempt| attempt.outcome.is_some());
-    visit.status == Status::Running
-        && (visit.entered.kind == EventType::WaitStateEntered || is_between_tries)
+    visit.status == Status::Running && (visit.entered.kind == EventType::WaitStateEntered || is_between_tries)
 }
 
 fn visit(visit: &Visit) -> Json {

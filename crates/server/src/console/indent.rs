@@ -13,14 +13,11 @@ pub(super) fn pretty(value: &Value) -> String {
 fn write(value: &Value, depth: usize, text: &mut String) {
     let (brackets, members): (_, Vec<_>) = match value {
         Value::Array(items) => (['[', ']'], items.iter().map(|item| (None, item)).collect()),
-        Value::Object(members) => {
-            (['{', '}'], members.iter().map(|(key, member)| (Some(key), member)).collect())
-        }
+        Value::Object(members) => (['{', '}'], members.iter().map(|(key, member)| (Some(key), member)).collect()),
         scalar => return scalar.write_json(text),
     };
     let is_inline = value.json_len() <= MOST_INLINE_BYTES;
-    let line_break =
-        |depth| if is_inline { String::new() } else { format!("\n{}", "  ".repeat(depth)) };
+    let line_break = |depth| if is_inline { String::new() } else { format!("\n{}", "  ".repeat(depth)) };
     text.push(brackets[0]);
     for (index, (key, member)) in members.into_iter().enumerate() {
         if index > 0 {

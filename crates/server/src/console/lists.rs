@@ -36,10 +36,7 @@ pub(super) fn machine(runtime: &Runtime, query: &Query) -> Answer {
         let cases = service.settings().mocks.test_cases(arn.rsplit(':').next().unwrap_or_default());
         (service.programs(), service.is_express(arn), json!(cases))
     });
-    let (_, program) = programs
-        .iter()
-        .find(|(known, _)| *known == arn)
-        .ok_or_else(|| missing("state machine", arn))?;
+    let (_, program) = programs.iter().find(|(known, _)| *known == arn).ok_or_else(|| missing("state machine", arn))?;
     Ok(json!({
         "express": express,
         "testCases": cases,
@@ -49,11 +46,8 @@ pub(super) fn machine(runtime: &Runtime, query: &Query) -> Answer {
 }
 
 pub(super) fn activities(runtime: &Runtime) -> Json {
-    let (loads, open) =
-        runtime.with(|service, _| (service.activity_loads(), service.open_tasks(None)));
-    let loads = loads
-        .iter()
-        .map(|load| json!({"arn": load.arn, "waiting": load.waiting, "pollers": load.pollers}));
+    let (loads, open) = runtime.with(|service, _| (service.activity_loads(), service.open_tasks(None)));
+    let loads = loads.iter().map(|load| json!({"arn": load.arn, "waiting": load.waiting, "pollers": load.pollers}));
     json!({"activities": loads.collect::<Json>(), "open": tasks(&open)})
 }
 
@@ -81,36 +75,27 @@ pub(super) fn row(summary: &Summary) -> Json {
 pub(super) fn executions(runtime: &Runtime, query: &Query) -> Json {
     let (machine, name) = (query.text("machine"), query.text("name").to_lowercase());
     let status = Some(query.text("status")).filter(|status| !status.is_empty());
-    let (before, window) =
-        (query.number("from").unwrap_or(u64::MAX), if name.is_empty() { PAGE } else { SEARCHED });
+    let (before, window) = (query.number("from").unwrap_or(u64::MAX), if name.is_empty() { PAGE } else { SEARCHED });
     let mut newest: Vec<_> = runtime.with(|service, _| {
-        let machines =
-            service.programs().into_iter().filter(|(arn, _)| machine.is_empty() || *arn == machine);
+        let machines = service.programs().into_iter().filter(|(arn, _)| machine.is_empty() || *arn == machine);
         machines.flat_map(|(arn, _)| service.summaries(&arn, status, before, window + 1)).collect()
     });
     newest.sort_unstable_by_key(|summary| Reverse(summary.identity.key));
     let (mut rows, mut seen) = (Vec::new(), 0);
     while seen < window.min(newest.len()) && rows.len() < PAGE {
-        rows.extend(
-            newest[seen].identity.name.to_lowercase().contains(&name).then(|| row(&newest[seen])),
-        );
+        rows.extend(newest[seen].identity.name.to_lowercase().contains(&name).then(|| row(&newest[seen])));
         seen += 1;
     }
     json!({"rows": rows, "next": (seen < newest.len()).then(|| newest[seen - 1].identity.key.to_string())})
 }
 
 pub(super) fn workflows(runtime: &Runtime, query: &Query) -> Json {
-    let (status, name, from) = (
-        query.text("status"),
-        query.text("name").to_lowercase(),
-        query.number("from").unwrap_or(0),
-    );
+    let (status, name, from) =
+        (query.text("status"), query.text("name").to_lowercase(), query.number("from").unwrap_or(0));
     let rows: Vec<_> = runtime.inspect_swf(|swf| {
         let runs = swf.executions().filter(|run| status.is_empty() || run.status == status);
         let runs = runs.filter(|run| {
-            [&run.workflow_id, &run.name, &run.domain]
-                .iter()
-                .any(|it| it.to_lowercase().contains(&name))
+            [&run.workflow_id, &run.name, &run.domain].iter().any(|it| it.to_lowercase().contains(&name))
         });
         runs.skip(from).take(PAGE + 1).collect()
     });
@@ -121,7 +106,5 @@ pub(super) fn workflow(runtime: &Runtime, query: &Query) -> Answer {
     let id = query.text("run");
     let (run, events, waiting) =
         runtime.inspect_swf(|swf| (swf.execution(id), swf.joined_history(id), swf.waiting_for(id)));
-    Ok(
-        json!({"run": run.ok_or_else(|| missing("SWF execution", id))?, "events": events, "waiting": waiting}),
-    )
+    Ok(json!({"run": run.ok_or_else(|| missing("SWF execution", id))?, "events": events, "waiting": waiting}))
 }

@@ -27,9 +27,7 @@ pub(crate) async fn answer(runtime: &Runtime, request: Request<Incoming>) -> Res
     let (head, body) = request.into_parts();
     let question = head.uri.path().trim_start_matches(PREFIX);
     match wire::read(body).await {
-        Ok(body) => {
-            wire::reply(dispatch(runtime, question, &body).await.map(|json| json.to_string()))
-        }
+        Ok(body) => wire::reply(dispatch(runtime, question, &body).await.map(|json| json.to_string())),
         Err((status, error)) => wire::refusal(status, &error),
     }
 }
@@ -49,10 +47,7 @@ async fn dispatch(runtime: &Runtime, question: &str, body: &[u8]) -> Answer {
         "visit" => state::visit(runtime, query),
         "test-state" => state::test(runtime, query).await,
         "play" => playground::play(query).await,
-        _ => Err(ApiError::new(
-            "UnknownOperationException",
-            format!("The console has no '{question}'"),
-        )),
+        _ => Err(ApiError::new("UnknownOperationException", format!("The console has no '{question}'"))),
     }
 }
 
@@ -72,15 +67,11 @@ impl Query {
     /// JSON that a user typed. It travels as text, since a browser would round its large integers.
     fn typed(&self, name: &str) -> Answer<Option<Value>> {
         let text = Some(self.text(name)).filter(|text| !text.trim().is_empty());
-        let refuse =
-            |error| ApiError::new("InvalidJson", format!("The {name} field is not JSON: {error}"));
+        let refuse = |error| ApiError::new("InvalidJson", format!("The {name} field is not JSON: {error}"));
         text.map(|text| Value::parse(text).map_err(refuse)).transpose()
     }
 }
 
 fn missing(what: &str, name: &str) -> ApiError {
-    ApiError::new(
-        "NotFound",
-        format!("This server has no {what} '{name}'. It may have expired or been deleted."),
-    )
+    ApiError::new("NotFound", format!("This server has no {what} '{name}'. It may have expired or been deleted."))
 }

@@ -10,9 +10,7 @@ use stepwell_analysis::lint;
 use stepwell_asl::{CompileOptions, Diagnostic, Program, Text, Value, compile, object};
 use stepwell_engine::{Ending, Failure, Outcome};
 use stepwell_runtime::{Hooks, Runtime};
-use stepwell_service::{
-    ApiError, Binder, Binding, Clock, Deployment, MemoryStore, Settings, TaskCall,
-};
+use stepwell_service::{ApiError, Binder, Binding, Clock, Deployment, MemoryStore, Settings, TaskCall};
 
 use super::{Answer, Query, pretty};
 
@@ -43,31 +41,18 @@ pub(super) async fn play(query: &Query) -> Answer {
 
 async fn run(program: &Arc<Program>, query: &Query) -> Answer<(History, Json)> {
     let input = query.typed("input")?.unwrap_or_else(|| object! {});
-    let hooks = Hooks {
-        binder: Some(Box::new(Mocks(query.typed("mocks")?.unwrap_or_default()))),
-        ..Hooks::default()
-    };
+    let hooks = Hooks { binder: Some(Box::new(Mocks(query.typed("mocks")?.unwrap_or_default()))), ..Hooks::default() };
     let settings = Settings { clock: Clock::Virtual, closed_world: true, ..Settings::default() };
     let runtime = Runtime::start(settings, Box::new(MemoryStore::default()), hooks)
         .map_err(|error| ApiError::new(ApiError::INTERNAL, error.to_string()))?;
-    let deployment = Deployment {
-        name: "playground".to_owned(),
-        program: Arc::clone(program),
-        express: false,
-        logging: None,
-    };
+    let deployment =
+        Deployment { name: "playground".to_owned(), program: Arc::clone(program), express: false, logging: None };
     let machine = runtime.with(|service, wall| service.deploy(deployment, wall))?;
     let started = runtime
-        .call(
-            "StartExecution",
-            None,
-            &object! { "stateMachineArn" => machine, "input" => input.to_json() },
-        )
+        .call("StartExecution", None, &object! { "stateMachineArn" => machine, "input" => input.to_json() })
         .await?;
     let arn = started.get("executionArn").and_then(Value::as_str).unwrap_or_default();
-    let too_long = || {
-        ApiError::new("TooLong", "The playground gives a run three seconds. Try `stepwell run`.")
-    };
+    let too_long = || ApiError::new("TooLong", "The playground gives a run three seconds. Try `stepwell run`.");
     tokio::time::timeout(PATIENCE, runtime.finished(arn)).await.map_err(|_| too_long())??;
     let summary = runtime.with(|service, _| service.summary(arn)).ok_or_else(too_long)?;
     let outcome = match &summary.ending {
@@ -91,10 +76,7 @@ impl Binder for Mocks {
             (Some(result), _) => Binding::Mock(Outcome::Succeeded(result.clone()), 0),
             (_, Some(thrown)) => {
                 let text = |key| thrown.get(key).and_then(Value::as_str).map(Text::from);
-                Binding::Mock(
-                    Outcome::Failed(Failure { error: text("Error"), cause: text("Cause") }),
-                    0,
-                )
+                Binding::Mock(Outcome::Failed(Failure { error: text("Error"), cause: text("Cause") }), 0)
             }
             _ if call.task().is_none() => Binding::Default,
             _ => Binding::Refused(format!(

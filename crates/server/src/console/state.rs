@@ -13,8 +13,7 @@ use super::{Answer, Query, missing, pretty};
 
 fn trial(run: &Run, query: &Query) -> Answer<(Trial, usize)> {
     let position = query.number("visit").unwrap_or(0);
-    let trial =
-        Trial::repeating(run.program.clone(), run.summary.identity.clone(), &run.history, position);
+    let trial = Trial::repeating(run.program.clone(), run.summary.identity.clone(), &run.history, position);
     Ok((trial.ok_or_else(|| missing("visit", &position.to_string()))?, position))
 }
 
@@ -22,13 +21,10 @@ pub(super) fn visit(runtime: &Runtime, query: &Query) -> Answer {
     let run = Run::load(runtime, query)?;
     let ((trial, position), history) = (trial(&run, query)?, &run.history);
     let attempts = &history.visits[position].attempts;
-    let own_events =
-        history.events.iter().zip(&history.owners).filter(|(_, owner)| **owner == Some(position));
-    let answers = own_events
-        .filter(|(event, _)| event.detail("resource").is_some() && !event.kind.schedules_task());
-    let mut children: Vec<_> = answers
-        .filter_map(|(event, _)| event.payload.as_ref()?.get("ExecutionArn")?.as_str())
-        .collect();
+    let own_events = history.events.iter().zip(&history.owners).filter(|(_, owner)| **owner == Some(position));
+    let answers = own_events.filter(|(event, _)| event.detail("resource").is_some() && !event.kind.schedules_task());
+    let mut children: Vec<_> =
+        answers.filter_map(|(event, _)| event.payload.as_ref()?.get("ExecutionArn")?.as_str()).collect();
     children.dedup();
     let error = |attempt: &Attempt| match &attempt.outcome {
         Some((Outcome::Failed(failure), _)) => failure.error.clone(),
@@ -49,14 +45,9 @@ pub(super) fn visit(runtime: &Runtime, query: &Query) -> Answer {
 pub(super) async fn test(runtime: &Runtime, query: &Query) -> Answer {
     let (mut trial, _) = trial(&Run::load(runtime, query)?, query)?;
     trial.input = query.typed("input")?.unwrap_or_else(|| object! {});
-    trial.variables =
-        query.typed("variables")?.as_ref().and_then(Value::as_object).cloned().unwrap_or_default();
+    trial.variables = query.typed("variables")?.as_ref().and_then(Value::as_object).cloned().unwrap_or_default();
     trial.result = query.typed("result")?;
-    let stages = if query.text("perform").is_empty() {
-        trial.run()
-    } else {
-        perform(runtime, &trial).await?
-    };
+    let stages = if query.text("perform").is_empty() { trial.run() } else { perform(runtime, &trial).await? };
     Ok(describe(&trial, &stages))
 }
 
@@ -72,19 +63,12 @@ async fn perform(runtime: &Runtime, trial: &Trial) -> Answer<Stages> {
     };
     let answer = runtime.call("TestState", Some(trial.identity.region()), &request).await?;
     let text = |name| answer.get(name).and_then(Value::as_str).map(Text::from);
-    let inspected =
-        answer.get("inspectionData").and_then(Value::as_object).cloned().unwrap_or_default();
+    let inspected = answer.get("inspectionData").and_then(Value::as_object).cloned().unwrap_or_default();
     let inspected = inspected.with("output", text("output"));
-    let data: Object = inspected
-        .iter()
-        .filter_map(|(name, data)| Some((name, Value::parse(data.as_str()?).ok()?)))
-        .collect();
+    let data: Object =
+        inspected.iter().filter_map(|(name, data)| Some((name, Value::parse(data.as_str()?).ok()?))).collect();
     Ok(Stages {
-        data: data
-            .without("variables")
-            .iter()
-            .map(|(name, data)| (name.clone(), data.clone()))
-            .collect(),
+        data: data.without("variables").iter().map(|(name, data)| (name.clone(), data.clone())).collect(),
         failure: text("error").map(|error| Failure { error: Some(error), cause: text("cause") }),
         next: text("nextState"),
         variables: data.get("variables").and_then(Value::as_object).cloned().unwrap_or_default(),
@@ -95,14 +79,9 @@ async fn perform(runtime: &Runtime, trial: &Trial) -> Answer<Stages> {
 fn describe(trial: &Trial, stages: &Stages) -> Json {
     let written = Written::of(&trial.program);
     let stage = |(name, data): &(Text, Value)| {
-        let fields: &[&str] = if *name == "output" {
-            &["OutputPath", "Output"]
-        } else {
-            &[name.trim_start_matches("after")]
-        };
-        let rule = fields
-            .iter()
-            .find_map(|field| Some(format!("{field}: {}", written.json(trial.state).get(field)?)));
+        let fields: &[&str] =
+            if *name == "output" { &["OutputPath", "Output"] } else { &[name.trim_start_matches("after")] };
+        let rule = fields.iter().find_map(|field| Some(format!("{field}: {}", written.json(trial.state).get(field)?)));
         json!({"name": name, "rule": rule, "data": pretty(data)})
     };
     json!({

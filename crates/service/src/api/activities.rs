@@ -28,11 +28,7 @@ pub(crate) struct Poll {
 impl Service {
     /// The client of a request that has not been answered has hung up.
     pub fn abandon(&mut self, id: RequestId) {
-        let number = self
-            .polls
-            .iter()
-            .find(|(_, poll)| poll.caller == Caller::Driver(id))
-            .map(|(number, _)| *number);
+        let number = self.polls.iter().find(|(_, poll)| poll.caller == Caller::Driver(id)).map(|(number, _)| *number);
         if let Some(number) = number.filter(|_| !self.settings.deliver_to_dropped_polls) {
             self.remove_poll(number);
         }
@@ -47,8 +43,7 @@ impl Service {
         let name = request.required("name");
         arn::check_name(name)?;
         let encryption = encryption_configuration(request)?.unwrap_or_else(default_encryption);
-        let (arn, tags) =
-            (self.arn(request.region, "activity", name), tags::merged(Tags::new(), request)?);
+        let (arn, tags) = (self.arn(request.region, "activity", name), tags::merged(Tags::new(), request)?);
         let activity = self.add_activity(arn.clone(), tags, encryption.clone());
         if activity.encryption != encryption {
             return Err(ApiError::about("ActivityAlreadyExists", arn));
@@ -81,21 +76,17 @@ impl Service {
         let from = page.after.as_deref().unwrap_or(&prefix);
         let activities = self.activities.range::<str, _>((Bound::Excluded(from), Bound::Unbounded));
         let in_region = activities.take_while(|(arn, _)| arn.starts_with(&*prefix));
-        Ok(page
-            .respond(in_region.map(|(arn, activity)| (arn.to_string(), describe(activity, None)))))
+        Ok(page.respond(in_region.map(|(arn, activity)| (arn.to_string(), describe(activity, None)))))
     }
 
     pub(super) fn get_activity_task(&mut self, request: &Request<'_>) -> Answer<()> {
         let activity = self.activity(request.required("activityArn"))?;
         if activity.polls.len() >= MAX_POLLS {
-            let message =
-                format!("The activity {} already has {MAX_POLLS} open polls", activity.arn);
+            let message = format!("The activity {} already has {MAX_POLLS} open polls", activity.arn);
             return Err(ApiError::new("ActivityWorkerLimitExceeded", message));
         }
-        let (arn, hold) = (
-            activity.arn.clone(),
-            i64::try_from(self.settings.poll_time.as_millis()).unwrap_or(i64::MAX),
-        );
+        let (arn, hold) =
+            (activity.arn.clone(), i64::try_from(self.settings.poll_time.as_millis()).unwrap_or(i64::MAX));
         let poll = Poll {
             caller: request.caller,
             activity: arn.clone(),
@@ -125,10 +116,7 @@ impl Service {
     pub(crate) fn hand_out(&mut self, run: &mut Run, call: &TaskCall, poll: Poll, now: Timestamp) {
         run.ties.set_link(call.id.attempt, Link::Token);
         run.engine.begin(now, call.id.attempt, poll.worker);
-        self.reply(
-            poll.caller,
-            Ok(response! { "taskToken" => call.token.clone(), "input" => call.input.to_json() }),
-        );
+        self.reply(poll.caller, Ok(response! { "taskToken" => call.token.clone(), "input" => call.input.to_json() }));
     }
 
     pub(crate) fn expire_polls(&mut self) {
@@ -153,16 +141,12 @@ impl Service {
     pub(super) fn send_task_success(&mut self, request: &Request<'_>) -> Answer {
         let output = super::starting::parse_payload(request.required("output"))
             .map_err(|problem| ApiError::about("InvalidOutput", problem))?;
-        self.use_token(request, |run, attempt, now| {
-            run.engine.answer_token(now, attempt, Outcome::Succeeded(output))
-        })
+        self.use_token(request, |run, attempt, now| run.engine.answer_token(now, attempt, Outcome::Succeeded(output)))
     }
 
     pub(super) fn send_task_failure(&mut self, request: &Request<'_>) -> Answer {
         let failure = Failure { error: request.text("error"), cause: request.text("cause") };
-        self.use_token(request, |run, attempt, now| {
-            run.engine.answer_token(now, attempt, Outcome::Failed(failure))
-        })
+        self.use_token(request, |run, attempt, now| run.engine.answer_token(now, attempt, Outcome::Failed(failure)))
     }
 
     pub(super) fn send_task_heartbeat(&mut self, request: &Request<'_>) -> Answer {
@@ -172,11 +156,7 @@ impl Service {
         })
     }
 
-    fn use_token(
-        &mut self,
-        request: &Request<'_>,
-        act: impl FnOnce(&mut Run, AttemptId, Timestamp) -> bool,
-    ) -> Answer {
+    fn use_token(&mut self, request: &Request<'_>, act: impl FnOnce(&mut Run, AttemptId, Timestamp) -> bool) -> Answer {
         let token = request.required("taskToken");
         let invalid = || ApiError::about("InvalidToken", "Invalid token");
         let TokenTarget { execution, attempt } = TokenTarget::of(token).ok_or_else(invalid)?;

@@ -19,9 +19,7 @@ impl Service {
         let (key, now) = (self.next_key(), self.wall);
         let machine = self.machine_mut(machine_arn)?;
         let created = match machine.alias(name) {
-            Some(alias) if alias.routes == routes && alias.description == description => {
-                alias.created
-            }
+            Some(alias) if alias.routes == routes && alias.description == description => alias.created,
             Some(_) => {
                 return Err(ApiError::conflict(
                     "Failed to create alias because an alias with the same name and a different routing \
@@ -29,20 +27,11 @@ impl Service {
                 ));
             }
             None if machine.aliases.len() >= MAX_ALIASES => {
-                let message = format!(
-                    "A state machine can have at most {MAX_ALIASES} aliases. Delete one first."
-                );
+                let message = format!("A state machine can have at most {MAX_ALIASES} aliases. Delete one first.");
                 return Err(ApiError::new("ServiceQuotaExceededException", message));
             }
             None => {
-                machine.aliases.push(Alias {
-                    key,
-                    name: name.into(),
-                    description,
-                    routes,
-                    created: now,
-                    updated: now,
-                });
+                machine.aliases.push(Alias { key, name: name.into(), description, routes, created: now, updated: now });
                 now
             }
         };
@@ -69,8 +58,7 @@ impl Service {
     pub(super) fn update_alias(&mut self, request: &Request<'_>) -> Answer {
         let (machine_arn, name) = alias_arn(request)?;
         self.alias(request)?;
-        let routes =
-            request.get("routingConfiguration").map(|_| self.routes(request)).transpose()?;
+        let routes = request.get("routingConfiguration").map(|_| self.routes(request)).transpose()?;
         match &routes {
             None if request.get("description").is_none() => {
                 return Err(ApiError::validation(
@@ -85,9 +73,7 @@ impl Service {
             _ => {}
         }
         let now = self.wall;
-        if let Some(alias) =
-            self.machine_mut(machine_arn)?.aliases.iter_mut().find(|alias| alias.name == name)
-        {
+        if let Some(alias) = self.machine_mut(machine_arn)?.aliases.iter_mut().find(|alias| alias.name == name) {
             alias.description = request.text("description").or(alias.description.take());
             alias.routes = routes.map_or_else(|| alias.routes.clone(), |(_, routes)| routes);
             alias.updated = now;
@@ -107,20 +93,16 @@ impl Service {
         let page = Page::of(request, "stateMachineAliases")?;
         let (arn, qualifier) = arn::machine(request.required("stateMachineArn"))?;
         let wanted = |alias: &&Alias| match qualifier {
-            Qualifier::Version(number) => {
-                alias.routes.iter().any(|(version, _)| *version == number)
-            }
+            Qualifier::Version(number) => alias.routes.iter().any(|(version, _)| *version == number),
             _ => true,
         };
-        let aliases = self
-            .machine(arn)?
-            .aliases
-            .iter()
-            .filter(|alias| Some(alias.key) > page.after)
-            .filter(wanted);
+        let aliases = self.machine(arn)?.aliases.iter().filter(|alias| Some(alias.key) > page.after).filter(wanted);
         Ok(page.respond(aliases.map(|alias| {
             let created = epoch_seconds(alias.created);
-            (alias.key, object! { "stateMachineAliasArn" => format!("{arn}:{}", alias.name), "creationDate" => created })
+            (
+                alias.key,
+                object! { "stateMachineAliasArn" => format!("{arn}:{}", alias.name), "creationDate" => created },
+            )
         })))
     }
 
@@ -135,19 +117,12 @@ impl Service {
     /// The machine that a request's routing configuration is about, and its versions and weights.
     fn routes<'a>(&self, request: &Request<'a>) -> Answer<(&'a str, Vec<(u32, i64)>)> {
         let entries = request.list("routingConfiguration");
-        let arns: Vec<&str> = entries
-            .iter()
-            .filter_map(|entry| entry.get("stateMachineVersionArn")?.as_str())
-            .collect();
-        let weights: Vec<i64> = entries
-            .iter()
-            .filter_map(|entry| entry.get("weight").and_then(Value::as_i64))
-            .collect();
+        let arns: Vec<&str> =
+            entries.iter().filter_map(|entry| entry.get("stateMachineVersionArn")?.as_str()).collect();
+        let weights: Vec<i64> =
+            entries.iter().filter_map(|entry| entry.get("weight").and_then(Value::as_i64)).collect();
         let refuse = |rule: &str| {
-            ApiError::validation(format!(
-                "Routing configuration must {rule}. Received: [{}]",
-                arns.join(", ")
-            ))
+            ApiError::validation(format!("Routing configuration must {rule}. Received: [{}]", arns.join(", ")))
         };
         let version = |arn| match arn::machine(arn)? {
             (machine, Qualifier::Version(number)) => Ok((machine, number)),

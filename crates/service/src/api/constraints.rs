@@ -37,12 +37,9 @@ const ALIAS_NAME: Shape = Matching(1, 80, r"^(?=.*[a-zA-Z_\-\.])[a-zA-Z0-9_\-\.]
     name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_-.".contains(&byte))
         && !name.bytes().all(|byte| byte.is_ascii_digit())
 });
-const ROUTE: Shape = Structure(
-    "RoutingConfigurationListItem",
-    &[("stateMachineVersionArn*", ARN), ("weight*", Integer(0, 100))],
-);
-const TAG_LIST: Shape =
-    List(&Structure("Tag", &[("key", Text(1, 128)), ("value", Text(0, 256))]), 0, ANY);
+const ROUTE: Shape =
+    Structure("RoutingConfigurationListItem", &[("stateMachineVersionArn*", ARN), ("weight*", Integer(0, 100))]);
+const TAG_LIST: Shape = List(&Structure("Tag", &[("key", Text(1, 128)), ("value", Text(0, 256))]), 0, ANY);
 const LOG_DESTINATION: Shape = Structure(
     "LogDestination",
     &[("cloudWatchLogsLogGroup", Structure("CloudWatchLogsLogGroup", &[("logGroupArn", ARN)]))],
@@ -60,8 +57,7 @@ const PAGE_SIZE: Member = ("maxResults", Integer(0, 1000));
 const PAGE: Member = ("nextToken", Text(1, 1024));
 const TYPE: Member = ("type", Choice(&["EXPRESS", "STANDARD"]));
 const INCLUDED_DATA: Member = ("includedData", Choice(&["METADATA_ONLY", "ALL_DATA"]));
-const TRACING: Member =
-    ("tracingConfiguration", Structure("TracingConfiguration", &[("enabled", Bool)]));
+const TRACING: Member = ("tracingConfiguration", Structure("TracingConfiguration", &[("enabled", Bool)]));
 const LOGGING: Member = (
     "loggingConfiguration",
     Structure(
@@ -102,10 +98,8 @@ const STATE_CONFIGURATION: Shape = Structure(
     ],
 );
 const TRACE_HEADER: Shape = Matching(0, 256, r"\p{ASCII}*", str::is_ascii);
-const CLIENT_TOKEN: Shape =
-    Matching(1, 64, "[!-~]+", |token| token.bytes().all(|byte| byte.is_ascii_graphic()));
-const STATUS: Shape =
-    Choice(&["SUCCEEDED", "TIMED_OUT", "PENDING_REDRIVE", "ABORTED", "FAILED", "RUNNING"]);
+const CLIENT_TOKEN: Shape = Matching(1, 64, "[!-~]+", |token| token.bytes().all(|byte| byte.is_ascii_graphic()));
+const STATUS: Shape = Choice(&["SUCCEEDED", "TIMED_OUT", "PENDING_REDRIVE", "ABORTED", "FAILED", "RUNNING"]);
 
 #[rustfmt::skip]
 fn members_of(operation: &str) -> &'static [Member] {
@@ -183,18 +177,10 @@ pub(super) fn check(operation: &str, body: &Value) -> Answer<()> {
 }
 
 /// `place` builds the member's path, which only a violation needs.
-fn check_value(
-    shape: Shape,
-    value: &Value,
-    place: &dyn Fn() -> String,
-    violations: &mut Vec<String>,
-) -> Answer<()> {
+fn check_value(shape: Shape, value: &Value, place: &dyn Fn() -> String, violations: &mut Vec<String>) -> Answer<()> {
     let mut broken = Vec::new();
     match (shape, value) {
-        (
-            Text(least, most) | Data(least, most) | Matching(least, most, ..),
-            Value::String(text),
-        ) => {
+        (Text(least, most) | Data(least, most) | Matching(least, most, ..), Value::String(text)) => {
             broken.extend(length_rule(text.chars().count(), least, most));
             match shape {
                 Data(..) if broken.is_empty() && most >= MAX_PAYLOAD_BYTES && text.len() > most => {
@@ -220,12 +206,7 @@ fn check_value(
         (List(item, least, most), Value::Array(items)) => {
             broken.extend(length_rule(items.len(), least, most));
             for (index, value) in items.iter().enumerate() {
-                check_value(
-                    *item,
-                    value,
-                    &|| format!("{}.{}.member", place(), index + 1),
-                    violations,
-                )?;
+                check_value(*item, value, &|| format!("{}.{}.member", place(), index + 1), violations)?;
             }
         }
         (Structure(_, members), Value::Object(given)) => {
@@ -249,11 +230,8 @@ fn check_value(
         }
     }
     for rule in broken {
-        let subject = if matches!(shape, Data(..)) {
-            "Value".to_owned()
-        } else {
-            format!("Value '{}'", show(shape, value))
-        };
+        let subject =
+            if matches!(shape, Data(..)) { "Value".to_owned() } else { format!("Value '{}'", show(shape, value)) };
         violations.push(violation(&subject, &place(), &rule));
     }
     Ok(())
@@ -267,16 +245,9 @@ fn length_rule(length: usize, least: usize, most: usize) -> Option<String> {
     range_rule("length", length, least, most)
 }
 
-fn range_rule<T: Copy + PartialOrd + std::fmt::Display>(
-    measure: &str,
-    found: T,
-    least: T,
-    most: T,
-) -> Option<String> {
-    let too_small =
-        (found < least).then(|| format!("have {measure} greater than or equal to {least}"));
-    too_small
-        .or_else(|| (found > most).then(|| format!("have {measure} less than or equal to {most}")))
+fn range_rule<T: Copy + PartialOrd + std::fmt::Display>(measure: &str, found: T, least: T, most: T) -> Option<String> {
+    let too_small = (found < least).then(|| format!("have {measure} greater than or equal to {least}"));
+    too_small.or_else(|| (found > most).then(|| format!("have {measure} less than or equal to {most}")))
 }
 
 /// A value as Java prints it.
@@ -284,10 +255,7 @@ fn show(shape: Shape, value: &Value) -> String {
     match (shape, value) {
         (_, Value::String(text)) => text.to_string(),
         (List(item, ..), Value::Array(items)) => {
-            format!(
-                "[{}]",
-                items.iter().map(|value| show(*item, value)).collect::<Vec<_>>().join(", ")
-            )
+            format!("[{}]", items.iter().map(|value| show(*item, value)).collect::<Vec<_>>().join(", "))
         }
         (Structure(type_name, members), _) => {
             let member = |&(marked, shape): &Member| {

@@ -33,10 +33,8 @@ impl Service {
     pub(super) fn describe_execution(&mut self, request: &Request<'_>) -> Answer {
         // Of Express executions, only a Map Run's children can be described, and only their ARNs have a label.
         let labelled = request.required("executionArn").contains('/');
-        let summary = self.execution_of_kind(
-            request,
-            if labelled { &["execution", "express"] } else { &["execution"] },
-        )?;
+        let summary =
+            self.execution_of_kind(request, if labelled { &["execution", "express"] } else { &["execution"] })?;
         Ok(self.describe(&summary, request.includes_data()))
     }
 
@@ -47,14 +45,11 @@ impl Service {
             (None, Some(_)) => "REDRIVABLE_BY_MAP_RUN",
             (None, None) => "REDRIVABLE",
         };
-        let redrive =
-            [("redriveStatus", redrive_status.into()), ("redriveStatusReason", obstacle.into())];
+        let redrive = [("redriveStatus", redrive_status.into()), ("redriveStatusReason", obstacle.into())];
         let members = heading(summary).into_iter().chain(data(summary, include_data, false));
         // An Express execution can be redriven only as part of a Map Run.
         let redrivable = !summary.identity.express || summary.membership.is_some();
-        crate::without_nulls(
-            members.chain(redrives(summary).into_iter().chain(redrive).filter(|_| redrivable)),
-        )
+        crate::without_nulls(members.chain(redrives(summary).into_iter().chain(redrive).filter(|_| redrivable)))
     }
 
     pub(crate) fn describe_sync(run: &Run, include_data: bool) -> Value {
@@ -67,9 +62,7 @@ impl Service {
         let members = heading(summary)
             .into_iter()
             .filter(|(name, _)| !["stateMachineVersionArn", "stateMachineAliasArn"].contains(name));
-        crate::without_nulls(
-            members.chain(data(summary, include_data, true)).chain([("billingDetails", billing)]),
-        )
+        crate::without_nulls(members.chain(data(summary, include_data, true)).chain([("billingDetails", billing)]))
     }
 
     pub(super) fn list_executions(&mut self, request: &Request<'_>) -> Answer {
@@ -77,9 +70,7 @@ impl Service {
         let (owner, qualified) = self.listing_owner(request)?;
         let pending_redrive = request.str("statusFilter") == Some("PENDING_REDRIVE");
         if pending_redrive && request.get("mapRunArn").is_none() {
-            return Err(ApiError::validation(
-                "The PENDING_REDRIVE status filter needs a mapRunArn",
-            ));
+            return Err(ApiError::validation("The PENDING_REDRIVE status filter needs a mapRunArn"));
         }
         let status = request.str("statusFilter").and_then(Status::named);
         let redriven = request.str("redriveFilter").map(|filter| filter == "REDRIVEN");
@@ -91,9 +82,7 @@ impl Service {
         let wanted = |summary: &Arc<Summary>| {
             let identity = &summary.identity;
             qualified.is_none_or(|arn| {
-                [&identity.version_arn, &identity.alias_arn]
-                    .iter()
-                    .any(|via| via.as_deref() == Some(arn))
+                [&identity.version_arn, &identity.alias_arn].iter().any(|via| via.as_deref() == Some(arn))
             }) && redriven.is_none_or(|redriven| redriven == (summary.redrives.count > 0))
                 && (request.get("statusFilter").is_none() || is_pending(summary) == pending_redrive)
         };
@@ -104,16 +93,9 @@ impl Service {
             Some(batch)
         });
         Ok(page.respond(batches.flatten().filter(wanted).map(|summary| {
-            let items = (
-                "itemCount",
-                summary.membership.as_ref().map(|membership| membership.items).into(),
-            );
+            let items = ("itemCount", summary.membership.as_ref().map(|membership| membership.items).into());
             let pending = is_pending(&summary).then(|| ("status", "PENDING_REDRIVE".into()));
-            let members = heading(&summary)
-                .into_iter()
-                .chain(redrives(&summary))
-                .chain([items])
-                .chain(pending);
+            let members = heading(&summary).into_iter().chain(redrives(&summary)).chain([items]).chain(pending);
             (summary.identity.key, crate::without_nulls(members))
         })))
     }
@@ -124,9 +106,7 @@ impl Service {
             (Some(arn), None) => arn,
             (None, Some(arn)) => return Ok((self.with_map_run(arn, |map_run| map_run.key)?, None)),
             _ => {
-                return Err(ApiError::validation(
-                    "Must provide either a stateMachineArn or a mapRunArn, but not both",
-                ));
+                return Err(ApiError::validation("Must provide either a stateMachineArn or a mapRunArn, but not both"));
             }
         };
         let (base, qualifier) = arn::machine(arn)?;
@@ -145,8 +125,7 @@ impl Service {
         // One more than fits shows whether there is another page.
         let span = u32::try_from(page.size + 1).unwrap_or(u32::MAX);
         let mut events = if request.flag("reverseOrder") == Some(true) {
-            let count =
-                self.runs.get(&key).map_or(summary.event_count, |run| run.engine.event_count());
+            let count = self.runs.get(&key).map_or(summary.event_count, |run| run.engine.event_count());
             let end = page.after.unwrap_or(count + 1);
             self.store.events(key, end.saturating_sub(span)..end)
         } else {
@@ -157,9 +136,7 @@ impl Service {
             events.reverse();
         }
         let include_data = request.flag("includeExecutionData").unwrap_or(true);
-        Ok(page.respond(
-            events.iter().map(|event| (event.id, wire_event(event, &summary, include_data))),
-        ))
+        Ok(page.respond(events.iter().map(|event| (event.id, wire_event(event, &summary, include_data)))))
     }
 }
 
@@ -188,20 +165,14 @@ fn heading(summary: &Summary) -> Members {
         ("status", summary.status().name().into()),
         ("startDate", epoch_seconds(identity.start_time)),
         ("stopDate", summary.stop_time.map(epoch_seconds).into()),
-        (
-            "mapRunArn",
-            summary.membership.as_ref().map(|membership| membership.map_run_arn.clone()).into(),
-        ),
+        ("mapRunArn", summary.membership.as_ref().map(|membership| membership.map_run_arn.clone()).into()),
         ("stateMachineVersionArn", identity.version_arn.clone().into()),
         ("stateMachineAliasArn", identity.alias_arn.clone().into()),
     ]
 }
 
 fn redrives(summary: &Summary) -> [(&'static str, Value); 2] {
-    [
-        ("redriveCount", summary.redrives.count.into()),
-        ("redriveDate", summary.redrives.time.map(epoch_seconds).into()),
-    ]
+    [("redriveCount", summary.redrives.count.into()), ("redriveDate", summary.redrives.time.map(epoch_seconds).into())]
 }
 
 fn data(summary: &Summary, include: bool, sync: bool) -> Members {
@@ -218,10 +189,7 @@ fn data(summary: &Summary, include: bool, sync: bool) -> Members {
         ("traceHeader", summary.trace_header.clone().into()),
     ];
     if include {
-        members.extend([
-            ("input", summary.input.clone().into()),
-            ("output", output.map(Value::to_json).into()),
-        ]);
+        members.extend([("input", summary.input.clone().into()), ("output", output.map(Value::to_json).into())]);
         members.extend(failure.members());
     }
     members

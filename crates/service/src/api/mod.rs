@@ -71,8 +71,7 @@ fn text_of(object: &Value, name: &str) -> Option<Text> {
 
 impl Service {
     pub(crate) fn dispatch(&mut self, operation: &str, request: &Request<'_>) {
-        let answer = constraints::check(operation, request.body)
-            .and_then(|()| self.operate(operation, request));
+        let answer = constraints::check(operation, request.body).and_then(|()| self.operate(operation, request));
         if let Some(answer) = answer.transpose() {
             self.reply(request.caller, answer);
         }
@@ -86,9 +85,7 @@ impl Service {
             "TestState" => return self.test_state(request).map(|()| None),
             "CreateStateMachine" => self.create_state_machine(request),
             "DescribeStateMachine" => self.describe_state_machine(request),
-            "DescribeStateMachineForExecution" => {
-                self.describe_state_machine_for_execution(request)
-            }
+            "DescribeStateMachineForExecution" => self.describe_state_machine_for_execution(request),
             "UpdateStateMachine" => self.update_state_machine(request),
             "DeleteStateMachine" => self.delete_state_machine(request),
             "ListStateMachines" => self.list_state_machines(request),
@@ -120,10 +117,9 @@ impl Service {
             "TagResource" => self.tag_resource(request),
             "UntagResource" => self.untag_resource(request),
             "ListTagsForResource" => self.list_tags(request),
-            _ => Err(ApiError::new(
-                "UnknownOperationException",
-                format!("Step Functions has no operation {operation}"),
-            )),
+            _ => {
+                Err(ApiError::new("UnknownOperationException", format!("Step Functions has no operation {operation}")))
+            }
         };
         answer.map(Some)
     }

@@ -27,12 +27,8 @@ impl<P: FromStr + Display> Page<P> {
             text.strip_prefix(listing)?.strip_prefix(' ')?.parse().ok()
         };
         let invalid = || ApiError::about("InvalidToken", "Invalid token");
-        let after =
-            request.str("nextToken").map(|token| read(token).ok_or_else(invalid)).transpose()?;
-        let size = request
-            .count("maxResults")
-            .and_then(|size| usize::try_from(size).ok())
-            .filter(|size| *size > 0);
+        let after = request.str("nextToken").map(|token| read(token).ok_or_else(invalid)).transpose()?;
+        let size = request.count("maxResults").and_then(|size| usize::try_from(size).ok()).filter(|size| *size > 0);
         Ok(Self { listing, size: size.unwrap_or(DEFAULT_PAGE_SIZE), after })
     }
 
@@ -41,8 +37,7 @@ impl<P: FromStr + Display> Page<P> {
         let mut items = items.into_iter();
         let (mut positions, page): (Vec<P>, Vec<Value>) = items.by_ref().take(self.size).unzip();
         let last = items.next().and(positions.pop());
-        let token =
-            last.map(|position| URL_SAFE_NO_PAD.encode(format!("{} {position}", self.listing)));
+        let token = last.map(|position| URL_SAFE_NO_PAD.encode(format!("{} {position}", self.listing)));
         response! { self.listing => page, "nextToken" => token }
     }
 }

@@ -39,25 +39,15 @@ enum Started {
 pub(super) fn parse_payload(text: &str) -> Result<Value, String> {
     Value::parse(text).map_err(|error| {
         let reworded = read_json(text).err().map(|diagnostic| diagnostic.message);
-        reworded
-            .and_then(|message| message.lines().next().map(str::to_owned))
-            .unwrap_or_else(|| error.to_string())
+        reworded.and_then(|message| message.lines().next().map(str::to_owned)).unwrap_or_else(|| error.to_string())
     })
 }
 
 pub(super) fn execution_input(request: &Request<'_>) -> Answer<(Text, Value)> {
     let text = request.text("input").unwrap_or_else(|| "{}".into());
-    let parsed = if text.trim().is_empty() {
-        Err("Invalid execution input.".to_owned())
-    } else {
-        parse_payload(&text)
-    };
-    let refuse = |problem| {
-        ApiError::new(
-            "InvalidExecutionInput",
-            format!("Invalid State Machine Execution Input: '{problem}'"),
-        )
-    };
+    let parsed = if text.trim().is_empty() { Err("Invalid execution input.".to_owned()) } else { parse_payload(&text) };
+    let refuse =
+        |problem| ApiError::new("InvalidExecutionInput", format!("Invalid State Machine Execution Input: '{problem}'"));
     Ok((text, parsed.map_err(refuse)?))
 }
 
@@ -72,9 +62,7 @@ impl Service {
                 identity
             }
         };
-        Ok(
-            object! { "executionArn" => identity.arn.clone(), "startDate" => epoch_seconds(identity.start_time) },
-        )
+        Ok(object! { "executionArn" => identity.arn.clone(), "startDate" => epoch_seconds(identity.start_time) })
     }
 
     pub(super) fn start_sync_execution(&mut self, request: &Request<'_>) -> Answer<()> {
@@ -83,10 +71,7 @@ impl Service {
             return Err(ApiError::unsupported_type());
         }
         if let Started::New(mut run) = self.begin(request, target)? {
-            run.waiters.push(Waiter::SyncExecution {
-                caller: request.caller,
-                include_data: request.includes_data(),
-            });
+            run.waiters.push(Waiter::SyncExecution { caller: request.caller, include_data: request.includes_data() });
             self.admit(run);
         }
         Ok(())
@@ -94,12 +79,10 @@ impl Service {
 
     fn target(&mut self, request: &Request<'_>) -> Answer<Target> {
         let given = request.required("stateMachineArn");
-        let (arn, test_case) =
-            given.split_once('#').map_or((given, None), |(arn, case)| (arn, Some(case)));
+        let (arn, test_case) = given.split_once('#').map_or((given, None), |(arn, case)| (arn, Some(case)));
         let (base, qualifier) = arn::machine(arn)?;
         let missing = || ApiError::about("StateMachineDoesNotExist", arn);
-        let draw = matches!(qualifier, Qualifier::Alias(_))
-            .then(|| (self.random.next_u64() % 100).cast_signed());
+        let draw = matches!(qualifier, Qualifier::Alias(_)).then(|| (self.random.next_u64() % 100).cast_signed());
         self.machines.get(base).ok_or_else(missing)?;
         let machine = self.live_machine(base)?;
         let version = match qualifier {
@@ -111,14 +94,11 @@ impl Service {
                 [] => None,
             },
             Qualifier::Label(_) => {
-                return Err(ApiError::validation(
-                    "A Distributed Map's state machine cannot be started directly",
-                ));
+                return Err(ApiError::validation("A Distributed Map's state machine cannot be started directly"));
             }
         };
-        let revision = version.map_or(Ok(machine.revision), |n| {
-            machine.versions.get(&n).map(|v| v.revision).ok_or_else(missing)
-        })?;
+        let revision = version
+            .map_or(Ok(machine.revision), |n| machine.versions.get(&n).map(|v| v.revision).ok_or_else(missing))?;
         if let Some(case) = test_case {
             self.settings.mocks.test_case(&machine.name, case).map_err(ApiError::validation)?;
         }
@@ -139,9 +119,8 @@ impl Service {
         let express = revision.configuration.express;
         let arn = self.execution_arn(&revision.machine_arn, &name, express);
         // Express names may repeat, and a name that the service made up is new.
-        if let Some(existing) = (!express && request.get("name").is_some())
-            .then(|| self.store.find_execution(&arn))
-            .flatten()
+        if let Some(existing) =
+            (!express && request.get("name").is_some()).then(|| self.store.find_execution(&arn)).flatten()
         {
             let repeated = existing.ending.is_none() && existing.input == input.0;
             return if repeated {
@@ -152,20 +131,9 @@ impl Service {
         }
         let key = self.next_key();
         let (tree, start_time) = self.timeline_for(request.caller).unwrap_or((key, self.wall));
-        let (machine_arn, role_arn) =
-            (revision.machine_arn.clone(), revision.configuration.role_arn.clone());
+        let (machine_arn, role_arn) = (revision.machine_arn.clone(), revision.configuration.role_arn.clone());
         let launch = Launch {
-            identity: Identity {
-                key,
-                arn,
-                name,
-                machine_arn,
-                role_arn,
-                version_arn,
-                alias_arn,
-                express,
-                start_time,
-            },
+            identity: Identity { key, arn, name, machine_arn, role_arn, version_arn, alias_arn, express, start_time },
             state: revision.program.top.start,
             revision,
             owner,
@@ -211,15 +179,9 @@ impl Service {
             _ => matches!(kind, StateKind::Task(_)),
         };
         let mocks = self.settings.mocks.test_case(run.revision.machine_name(), case).ok()?;
-        let name = mocks
-            .keys()
-            .find(|name| program.find(name).is_none_or(|id| !mockable(&program[id].kind)))?;
-        let tasks = program
-            .states()
-            .filter(|(_, state)| mockable(&state.kind))
-            .map(|(_, state)| state.name.as_str());
-        let hint =
-            nearest(name, tasks).map(|near| format!(" Did you mean '{near}'?")).unwrap_or_default();
+        let name = mocks.keys().find(|name| program.find(name).is_none_or(|id| !mockable(&program[id].kind)))?;
+        let tasks = program.states().filter(|(_, state)| mockable(&state.kind)).map(|(_, state)| state.name.as_str());
+        let hint = nearest(name, tasks).map(|near| format!(" Did you mean '{near}'?")).unwrap_or_default();
         Some(format!(
             "The test case '{case}' mocks the state '{name}', but the definition has no Task of that name.{hint}"
         ))
@@ -238,26 +200,19 @@ impl Service {
     pub(super) fn redrive_execution(&mut self, request: &Request<'_>) -> Answer {
         let summary = self.standard_execution(request)?;
         let (token, wall) = (request.text("clientToken"), self.wall);
-        let remembered = summary
-            .redrives
-            .tokens
-            .iter()
-            .filter(|(_, used, _)| later(*used, REDRIVE_TOKEN_MILLIS) > wall);
-        if let Some((.., date)) =
-            remembered.clone().find(|(known, ..)| Some(known) == token.as_ref())
-        {
+        let remembered =
+            summary.redrives.tokens.iter().filter(|(_, used, _)| later(*used, REDRIVE_TOKEN_MILLIS) > wall);
+        if let Some((.., date)) = remembered.clone().find(|(known, ..)| Some(known) == token.as_ref()) {
             return Ok(object! { "redriveDate" => epoch_seconds(*date) });
         }
-        let only_by_map_run =
-            || summary.membership.as_ref().map(|_| "Execution can only be redriven by its Map Run");
+        let only_by_map_run = || summary.membership.as_ref().map(|_| "Execution can only be redriven by its Map Run");
         if let Some(reason) = self.obstacle_to_redrive(&summary).or_else(only_by_map_run) {
             return Err(ApiError::about("ExecutionNotRedrivable", reason));
         }
         let date = self.reopen(Arc::clone(&summary), wall, |run| {
             // Whoever waited for it has had their answer.
             (run.ties.parent, run.ties.tree) = (None, run.key());
-            let (date, tokens) =
-                (run.engine.now(), &mut Arc::make_mut(&mut run.summary).redrives.tokens);
+            let (date, tokens) = (run.engine.now(), &mut Arc::make_mut(&mut run.summary).redrives.tokens);
             tokens.extend(token.map(|token| (token, wall, date)));
             tokens.drain(..tokens.len().saturating_sub(REDRIVE_TOKENS));
         })?;
@@ -266,21 +221,14 @@ impl Service {
 
     /// Why an execution cannot be redriven, in AWS's words.
     pub(super) fn obstacle_to_redrive(&self, summary: &Summary) -> Option<&'static str> {
-        let machine = self
-            .revisions
-            .get(&summary.revision)
-            .and_then(|revision| self.machines.get(&revision.machine_arn));
+        let machine =
+            self.revisions.get(&summary.revision).and_then(|revision| self.machines.get(&revision.machine_arn));
         match &summary.ending {
             None => Some("Execution is RUNNING and cannot be redriven"),
             Some(Ending::Succeeded(_)) => Some("Execution is SUCCEEDED and cannot be redriven"),
-            _ if machine.is_none_or(|machine| machine.deleting) => {
-                Some("State machine is in DELETING status")
-            }
+            _ if machine.is_none_or(|machine| machine.deleting) => Some("State machine is in DELETING status"),
             _ if !Self::can_grow(summary) => Some("Execution history event limit exceeded"),
-            _ if summary
-                .stop_time
-                .is_some_and(|stop| later(stop, REDRIVE_WINDOW_MILLIS) < self.wall) =>
-            {
+            _ if summary.stop_time.is_some_and(|stop| later(stop, REDRIVE_WINDOW_MILLIS) < self.wall) => {
                 Some("Execution redrivable period exceeded")
             }
             _ => None,

@@ -20,10 +20,7 @@ pub(super) fn merged(mut tags: Tags, request: &Request<'_>) -> Answer<Tags> {
             None => tags.push((key, value)),
         }
         if tags.len() > MAX_TAGS {
-            return Err(ApiError::new(
-                "TooManyTags",
-                format!("A resource can have at most {MAX_TAGS} tags"),
-            ));
+            return Err(ApiError::new("TooManyTags", format!("A resource can have at most {MAX_TAGS} tags")));
         }
     }
     Ok(tags)
@@ -38,16 +35,13 @@ impl Service {
 
     pub(super) fn untag_resource(&mut self, request: &Request<'_>) -> Answer {
         let keys = request.list("tagKeys");
-        self.tags(request)?
-            .retain(|(key, _)| !keys.iter().any(|unwanted| unwanted.as_str() == Some(key)));
+        self.tags(request)?.retain(|(key, _)| !keys.iter().any(|unwanted| unwanted.as_str() == Some(key)));
         Ok(object! {})
     }
 
     pub(super) fn list_tags(&mut self, request: &Request<'_>) -> Answer {
-        let tags = self
-            .tags(request)?
-            .iter()
-            .map(|(key, value)| object! { "key" => key.clone(), "value" => value.clone() });
+        let tags =
+            self.tags(request)?.iter().map(|(key, value)| object! { "key" => key.clone(), "value" => value.clone() });
         Ok(object! { "tags" => tags.collect::<Vec<_>>() })
     }
 
@@ -55,11 +49,8 @@ impl Service {
         let arn = request.required("resourceArn");
         arn::resource(arn, &["stateMachine", "activity"])?;
         let of_machine = self.machines.get_mut(arn).map(|machine| &mut machine.tags);
-        let tags =
-            of_machine.or_else(|| self.activities.get_mut(arn).map(|activity| &mut activity.tags));
-        let tags = tags.ok_or_else(|| {
-            ApiError::new("ResourceNotFound", format!("Resource not found: '{arn}'"))
-        })?;
+        let tags = of_machine.or_else(|| self.activities.get_mut(arn).map(|activity| &mut activity.tags));
+        let tags = tags.ok_or_else(|| ApiError::new("ResourceNotFound", format!("Resource not found: '{arn}'")))?;
         self.unsaved.resources.insert(arn.into());
         Ok(tags)
     }

@@ -14,11 +14,7 @@ const MAX_VERSIONS: usize = 1000;
 
 impl Service {
     /// The version of the current revision, which is published if it has none: its ARN and its date.
-    pub(super) fn publish(
-        &mut self,
-        arn: &str,
-        description: Option<Text>,
-    ) -> Answer<(Text, Timestamp)> {
+    pub(super) fn publish(&mut self, arn: &str, description: Option<Text>) -> Answer<(Text, Timestamp)> {
         let created = self.wall;
         let machine = self.machine_mut(arn)?;
         if let Some((number, version)) =
@@ -27,16 +23,11 @@ impl Service {
             return Ok((machine.version_arn(*number), version.created));
         }
         if machine.versions.len() >= MAX_VERSIONS {
-            let message = format!(
-                "A state machine can have at most {MAX_VERSIONS} versions. Delete one first."
-            );
+            let message = format!("A state machine can have at most {MAX_VERSIONS} versions. Delete one first.");
             return Err(ApiError::new("ServiceQuotaExceededException", message));
         }
         machine.last_version += 1;
-        machine.versions.insert(
-            machine.last_version,
-            Version { revision: machine.revision, created, description },
-        );
+        machine.versions.insert(machine.last_version, Version { revision: machine.revision, created, description });
         Ok((machine.version_arn(machine.last_version), created))
     }
 
@@ -51,22 +42,15 @@ impl Service {
             )));
         }
         let (version_arn, created) = self.publish(arn, request.text("description"))?;
-        Ok(
-            object! { "creationDate" => epoch_seconds(created), "stateMachineVersionArn" => version_arn },
-        )
+        Ok(object! { "creationDate" => epoch_seconds(created), "stateMachineVersionArn" => version_arn })
     }
 
     pub(super) fn delete_version(&mut self, request: &Request<'_>) -> Answer {
-        let (arn, Qualifier::Version(number)) =
-            arn::machine(request.required("stateMachineVersionArn"))?
-        else {
+        let (arn, Qualifier::Version(number)) = arn::machine(request.required("stateMachineVersionArn"))? else {
             return Err(ApiError::validation("The ARN must be that of a state machine version"));
         };
         let Ok(machine) = self.machine_mut(arn) else { return Ok(object! {}) };
-        let routing = machine
-            .aliases
-            .iter()
-            .filter(|alias| alias.routes.iter().any(|(version, _)| *version == number));
+        let routing = machine.aliases.iter().filter(|alias| alias.routes.iter().any(|(version, _)| *version == number));
         let names: Vec<&str> = routing.map(|alias| alias.name.as_str()).collect();
         if !names.is_empty() {
             return Err(ApiError::conflict(format!(

@@ -43,15 +43,9 @@ enum Stage {
 }
 
 impl Service {
-    pub(super) fn collect_results(
-        &mut self,
-        run: &mut Run,
-        call: &TaskCall,
-        map_run: &mut MapRunRecord,
-    ) -> Pumped {
+    pub(super) fn collect_results(&mut self, run: &mut Run, call: &TaskCall, map_run: &mut MapRunRecord) -> Pumped {
         let writer = distributed_map(call).and_then(|(_, distributed)| distributed.writer.as_ref());
-        let (shape, lines) =
-            writer.map_or((Transformation::Compact, false), |w| (w.transformation, w.json_lines));
+        let (shape, lines) = writer.map_or((Transformation::Compact, false), |w| (w.transformation, w.json_lines));
         match (map_run.engine.settings.writer.clone(), map_run.failure.clone()) {
             (Some(_), _) if map_run.storage_busy => Pumped::Waiting,
             (Some(destination), _) => {
@@ -70,20 +64,12 @@ impl Service {
         }
     }
 
-    fn gather(
-        &mut self,
-        state: &State,
-        map_run: u64,
-        shape: Transformation,
-        lines: bool,
-    ) -> Outcome {
+    fn gather(&mut self, state: &State, map_run: u64, shape: Transformation, lines: bool) -> Outcome {
         if discards_result(state) {
             return Outcome::Succeeded(Value::Null);
         }
         let (mut results, mut bytes, mut cursor) = (Vec::new(), 0, 0);
-        while let page @ [.., last] =
-            &self.store.executions(map_run, None, Order::After(cursor), PAGE)[..]
-        {
+        while let page @ [.., last] = &self.store.executions(map_run, None, Order::After(cursor), PAGE)[..] {
             cursor = last.identity.key;
             for result in page.iter().flat_map(|child| self.results_of(child, shape)) {
                 bytes += result.json_len() + 1;
@@ -102,13 +88,10 @@ impl Service {
 
     fn results_of(&self, child: &Summary, shape: Transformation) -> Vec<Value> {
         match (&child.ending, shape) {
-            (Some(Ending::Succeeded(Value::Array(items))), Transformation::Flatten) => {
-                items.to_vec()
+            (Some(Ending::Succeeded(Value::Array(items))), Transformation::Flatten) => items.to_vec(),
+            (Some(Ending::Succeeded(output)), Transformation::Compact | Transformation::Flatten) => {
+                vec![output.clone()]
             }
-            (
-                Some(Ending::Succeeded(output)),
-                Transformation::Compact | Transformation::Flatten,
-            ) => vec![output.clone()],
             _ => {
                 let described = to_result(&self.describe(child, true), true);
                 vec![described.as_object().map(|members| members.without("MapRunArn")).into()]
@@ -134,27 +117,16 @@ impl Service {
                 written.len(),
                 if target.lines { "jsonl" } else { "json" }
             );
-            let body = if target.lines {
-                std::mem::take(text)
-            } else {
-                format!("[{}]", std::mem::take(text))
-            };
+            let body = if target.lines { std::mem::take(text) } else { format!("[{}]", std::mem::take(text)) };
             written.push(object! { "Key" => key.as_str(), "Size" => body.len() });
             return self.write(call, map_run, target, key, body);
         }
         match export.stage {
             Stage::Children => {
-                let page =
-                    self.store.executions(map_run.key, None, Order::After(export.cursor), PAGE);
+                let page = self.store.executions(map_run.key, None, Order::After(export.cursor), PAGE);
                 for child in &page {
-                    let kind = if matches!(child.ending, Some(Ending::Succeeded(_))) {
-                        SUCCEEDED
-                    } else {
-                        FAILED
-                    };
-                    self.results_of(child, target.shape)
-                        .iter()
-                        .for_each(|result| export.add(kind, result, target));
+                    let kind = if matches!(child.ending, Some(Ending::Succeeded(_))) { SUCCEEDED } else { FAILED };
+                    self.results_of(child, target.shape).iter().for_each(|result| export.add(kind, result, target));
                     export.cursor = child.identity.key;
                 }
                 if page.len() < PAGE {
@@ -179,32 +151,21 @@ impl Service {
                 }
             }
             Stage::Flushing => {
-                let files: Object = KINDS
-                    .into_iter()
-                    .zip(export.files.iter().map(|(_, written)| written.clone().into()))
-                    .collect();
+                let files: Object =
+                    KINDS.into_iter().zip(export.files.iter().map(|(_, written)| written.clone().into())).collect();
                 let manifest = object! {
                     "DestinationBucket" => target.bucket.as_str(),
                     "MapRunArn" => map_run.arn.clone(),
                     "ResultFiles" => files,
                 };
                 export.stage = Stage::Written;
-                return self.write(
-                    call,
-                    map_run,
-                    target,
-                    target.manifest_key(),
-                    manifest.to_json(),
-                );
+                return self.write(call, map_run, target, target.manifest_key(), manifest.to_json());
             }
             Stage::Written => {
                 map_run.results_written = true;
-                let details =
-                    object! { "Bucket" => target.bucket.as_str(), "Key" => target.manifest_key() };
+                let details = object! { "Bucket" => target.bucket.as_str(), "Key" => target.manifest_key() };
                 let result = object! { "MapRunArn" => map_run.arn.clone(), "ResultWriterDetails" => details };
-                return Pumped::Ended(
-                    map_run.failure.clone().map_or(Outcome::Succeeded(result), Outcome::Failed),
-                );
+                return Pumped::Ended(map_run.failure.clone().map_or(Outcome::Succeeded(result), Outcome::Failed));
             }
         }
         Pumped::Advanced
@@ -219,13 +180,7 @@ impl Service {
         body: String,
     ) -> Pumped {
         let (execution, bucket) = (Arc::clone(&call.execution), target.bucket.clone());
-        self.outputs.push(Output::WriteObject(ObjectWrite {
-            id: call.id,
-            execution,
-            bucket,
-            key,
-            body,
-        }));
+        self.outputs.push(Output::WriteObject(ObjectWrite { id: call.id, execution, bucket, key, body }));
         map_run.storage_busy = true;
         Pumped::Waiting
     }
@@ -241,25 +196,13 @@ struct Target {
 }
 
 impl Target {
-    fn new(
-        destination: &Value,
-        map_run: &MapRunRecord,
-        shape: Transformation,
-        lines: bool,
-    ) -> Self {
+    fn new(destination: &Value, map_run: &MapRunRecord, shape: Transformation, lines: bool) -> Self {
         let text = |name| destination.get(name).and_then(Value::as_str).unwrap_or_default();
         let run_id = map_run.arn.rsplit(':').next().unwrap_or_default();
-        let redrive = if map_run.redrive_count == 0 {
-            String::new()
-        } else {
-            format!("Redrive-{}", map_run.redrive_count)
-        };
+        let redrive =
+            if map_run.redrive_count == 0 { String::new() } else { format!("Redrive-{}", map_run.redrive_count) };
         let levels = [text("Prefix").trim_end_matches('/'), run_id, &redrive];
-        let folder = levels
-            .into_iter()
-            .filter(|level| !level.is_empty())
-            .flat_map(|level| [level, "/"])
-            .collect();
+        let folder = levels.into_iter().filter(|level| !level.is_empty()).flat_map(|level| [level, "/"]).collect();
         Self { bucket: text("Bucket").to_owned(), folder, shape, lines }
     }
 
@@ -285,14 +228,11 @@ impl Export {
 fn discards_result(state: &State) -> bool {
     match state.language {
         Language::JsonPath => {
-            state.result_path.segments().is_none()
-                && state.result_selector.is_none()
-                && state.assign.is_none()
+            state.result_path.segments().is_none() && state.result_selector.is_none() && state.assign.is_none()
         }
         Language::Jsonata => {
             let constant = |field: &stepwell_asl::Expression| field.as_literal().is_some();
-            state.output.as_ref().is_some_and(constant)
-                && state.assign.as_ref().is_none_or(constant)
+            state.output.as_ref().is_some_and(constant) && state.assign.as_ref().is_none_or(constant)
         }
     }
 }

@@ -24,21 +24,16 @@ fn integration(call: &TaskCall) -> Option<&Integration> {
 
 impl Service {
     pub(crate) fn call_locally(&mut self, call: &TaskCall) {
-        let still_open =
-            self.runs.get(&call.id.execution).and_then(|run| run.ties.link(call.id.attempt));
-        let Some(integration) = integration(call).filter(|_| still_open == Some(Link::Local))
-        else {
+        let still_open = self.runs.get(&call.id.execution).and_then(|run| run.ties.link(call.id.attempt));
+        let Some(integration) = integration(call).filter(|_| still_open == Some(Link::Local)) else {
             return;
         };
         let operation = recase(&integration.action, char::to_ascii_uppercase);
         if operation.starts_with("Start") && !self.admit_descendant(call) {
             return;
         }
-        let request = Request {
-            caller: Caller::Task(call.id),
-            region: call.execution.region(),
-            body: &to_request(&call.input),
-        };
+        let request =
+            Request { caller: Caller::Task(call.id), region: call.execution.region(), body: &to_request(&call.input) };
         self.dispatch(&operation, &request);
     }
 
@@ -51,18 +46,13 @@ impl Service {
                 Ok(response) => {
                     return service.local_call_succeeded(run, &call, &response, &request_id, now);
                 }
-                Err(error)
-                    if service.settings.closed_world
-                        && error.code == "StateMachineDoesNotExist" =>
-                {
+                Err(error) if service.settings.closed_world && error.code == "StateMachineDoesNotExist" => {
                     Report::SetUpError(format!(
                         "{}. Mock the state, or use a template that has both machines",
                         error.message
                     ))
                 }
-                Err(error) => {
-                    Report::Ended(Outcome::Failed(to_failure(&error, integration.sdk, &request_id)))
-                }
+                Err(error) => Report::Ended(Outcome::Failed(to_failure(&error, integration.sdk, &request_id))),
             };
             run.take_report(&call, report, now);
         });
@@ -79,18 +69,13 @@ impl Service {
         let Some(integration) = integration(call) else { return };
         let mut result = to_result(response, integration.sdk);
         if let (false, Some(members)) = (integration.sdk, result.as_object()) {
-            let headers =
-                [("x-amzn-RequestId", request_id), ("Content-Type", "application/x-amz-json-1.0")];
+            let headers = [("x-amzn-RequestId", request_id), ("Content-Type", "application/x-amz-json-1.0")];
             result = with_sdk_metadata(members, 200, headers, request_id);
         }
-        let child = response
-            .get("executionArn")
-            .and_then(Value::as_str)
-            .and_then(|arn| self.store.find_execution(arn));
-        match child.filter(|_| {
-            integration.pattern != Pattern::RequestResponse
-                && integration.action == "startExecution"
-        }) {
+        let child = response.get("executionArn").and_then(Value::as_str).and_then(|arn| self.store.find_execution(arn));
+        match child
+            .filter(|_| integration.pattern != Pattern::RequestResponse && integration.action == "startExecution")
+        {
             Some(child) => {
                 run.engine.submit(now, call.id.attempt, result);
                 let sync = integration.pattern != Pattern::Callback;
@@ -123,9 +108,7 @@ impl Service {
     fn take_child_result(&self, run: &mut Run, id: TaskId, child: &Summary, now: Timestamp) {
         let awaited = matches!(run.ties.link(id.attempt), Some(Link::Child { key, .. }) if key == child.identity.key);
         let call = run.open_call(id.attempt).filter(|_| awaited);
-        let Some(pattern) =
-            call.as_ref().and_then(integration).map(|integration| integration.pattern)
-        else {
+        let Some(pattern) = call.as_ref().and_then(integration).map(|integration| integration.pattern) else {
             return;
         };
         if pattern == Pattern::Callback {
@@ -136,21 +119,14 @@ impl Service {
         let outcome = match (&child.ending, described.as_object()) {
             (Some(Ending::Succeeded(output)), Some(members)) if pattern == Pattern::SyncJson => {
                 let input = Value::parse(&child.input).unwrap_or_default();
-                Outcome::Succeeded(
-                    members.with("Input", input).with("Output", output.clone()).into(),
-                )
+                Outcome::Succeeded(members.with("Input", input).with("Output", output.clone()).into())
             }
             (Some(Ending::Succeeded(_)), _) => Outcome::Succeeded(described),
             (ending, members) => {
                 let timed_out = members.filter(|_| ending == &Some(Ending::TimedOut));
-                let described = timed_out.map_or_else(
-                    || described.clone(),
-                    |m| m.with("Error", Failure::TIMEOUT).into(),
-                );
-                Outcome::Failed(Failure::new(
-                    Failure::TASK_FAILED,
-                    with_short_cause(described).to_json(),
-                ))
+                let described =
+                    timed_out.map_or_else(|| described.clone(), |m| m.with("Error", Failure::TIMEOUT).into());
+                Outcome::Failed(Failure::new(Failure::TASK_FAILED, with_short_cause(described).to_json()))
             }
         };
         run.ties.unlink(id.attempt);
@@ -174,10 +150,7 @@ fn with_short_cause(described: Value) -> Value {
 }
 
 fn recase(name: &str, first: fn(&char) -> char) -> String {
-    name.chars()
-        .enumerate()
-        .map(|(index, letter)| if index == 0 { first(&letter) } else { letter })
-        .collect()
+    name.chars().enumerate().map(|(index, letter)| if index == 0 { first(&letter) } else { letter }).collect()
 }
 
 /// A Task's parameters as an API request.
@@ -187,8 +160,7 @@ fn to_request(parameters: &Value) -> Value {
         Value::Object(members) => {
             let convert = |(name, value): (&stepwell_asl::Text, &Value)| {
                 let name = recase(name, char::to_ascii_lowercase);
-                let as_text = JSON_MEMBERS.contains(&name.as_str())
-                    && !matches!(value, Value::String(_) | Value::Null);
+                let as_text = JSON_MEMBERS.contains(&name.as_str()) && !matches!(value, Value::String(_) | Value::Null);
                 (name, if as_text { value.to_json().into() } else { to_request(value) })
             };
             members.iter().map(convert).collect::<Object>().into()
@@ -200,17 +172,11 @@ fn to_request(parameters: &Value) -> Value {
 /// An API response as a Task's result. The SDK integration writes times as text, the optimized one as milliseconds.
 pub(super) fn to_result(response: &Value, sdk: bool) -> Value {
     match response {
-        Value::Array(items) => {
-            items.iter().map(|item| to_result(item, sdk)).collect::<Vec<_>>().into()
-        }
+        Value::Array(items) => items.iter().map(|item| to_result(item, sdk)).collect::<Vec<_>>().into(),
         Value::Object(members) => {
             let convert = |(name, value): (&stepwell_asl::Text, &Value)| {
-                let seconds =
-                    value.as_f64().filter(|_| name.ends_with("Date") || *name == "timestamp");
-                #[expect(
-                    clippy::cast_possible_truncation,
-                    reason = "these are times that the service wrote"
-                )]
+                let seconds = value.as_f64().filter(|_| name.ends_with("Date") || *name == "timestamp");
+                #[expect(clippy::cast_possible_truncation, reason = "these are times that the service wrote")]
                 let value = match seconds.map(|seconds| (seconds * 1000.0).round() as i64) {
                     Some(millis) if sdk => Timestamp::from_millis(millis).to_string().into(),
                     Some(millis) => millis.into(),
@@ -228,9 +194,8 @@ fn to_failure(error: &ApiError, sdk: bool, request_id: &str) -> Failure {
     let ApiError { code, message } = error;
     let name = code.trim_end_matches("Exception");
     if sdk {
-        let cause = format!(
-            "{message} (Service: Sfn, Status Code: 400, Request ID: {request_id}) (SDK Attempt Count: 1)"
-        );
+        let cause =
+            format!("{message} (Service: Sfn, Status Code: 400, Request ID: {request_id}) (SDK Attempt Count: 1)");
         Failure::new(format!("Sfn.{name}Exception"), cause)
     } else {
         let cause = format!(

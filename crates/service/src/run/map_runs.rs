@@ -10,9 +10,7 @@ use stepwell_engine::{Batch, Failure, Identity, Item, MapRun, MapSettings, Outco
 use super::export::Export;
 use super::{Launch, Link, Run, Ties};
 use crate::store::Membership;
-use crate::{
-    ItemChunk, ItemRequest, Order, Output, Report, Service, Status, Summary, TaskCall, TaskId,
-};
+use crate::{ItemChunk, ItemRequest, Order, Output, Report, Service, Status, Summary, TaskCall, TaskId};
 
 /// How many children a Map Run starts before those that are ready get to run. This bounds memory when children
 /// are quick, and does not limit how many can wait at once.
@@ -74,9 +72,7 @@ impl Service {
         self.storage_answered(id, result, wall, |map_run, ItemChunk { items, last }| {
             map_run.unfed.extend(items);
             let read = map_run.engine.next_index() + map_run.unfed.len() as u64;
-            let most = u64::try_from(map_run.engine.settings.max_items)
-                .ok()
-                .filter(|most| (1..=read).contains(most));
+            let most = u64::try_from(map_run.engine.settings.max_items).ok().filter(|most| (1..=read).contains(most));
             if let Some(total) = most.or(last.then_some(read)) {
                 map_run.engine.set_total(total);
             }
@@ -97,9 +93,7 @@ impl Service {
     ) {
         self.wall = wall;
         self.touch(id.execution, |service, run, now| {
-            let (Some(Link::MapRun(key)), Some(call)) =
-                (run.ties.link(id.attempt), run.open_call(id.attempt))
-            else {
+            let (Some(Link::MapRun(key)), Some(call)) = (run.ties.link(id.attempt), run.open_call(id.attempt)) else {
                 return;
             };
             let Some(map_run) = service.map_runs.get_mut(&key) else { return };
@@ -114,26 +108,16 @@ impl Service {
         });
     }
 
-    pub(super) fn open_map_run(
-        &mut self,
-        run: &mut Run,
-        call: &TaskCall,
-        settings: MapSettings,
-        now: Timestamp,
-    ) {
+    pub(super) fn open_map_run(&mut self, run: &mut Run, call: &TaskCall, settings: MapSettings, now: Timestamp) {
         let arn = settings.arn.clone().unwrap_or_else(|| "".into());
         let record = if let Some(mut earlier) = self.saved_map_run(&arn) {
             earlier.engine.redrive();
-            (earlier.task, earlier.closed, earlier.failure, earlier.redrive_cursor) =
-                (call.id, None, None, Some(0));
+            (earlier.task, earlier.closed, earlier.failure, earlier.redrive_cursor) = (call.id, None, None, Some(0));
             (earlier.redrive_count, earlier.redrive_time) = (earlier.redrive_count + 1, Some(now));
             earlier
         } else {
-            let machine_arn = arn.rsplit_once(':').map_or("", |(start, _)| start).replacen(
-                ":mapRun:",
-                ":stateMachine:",
-                1,
-            );
+            let machine_arn =
+                arn.rsplit_once(':').map_or("", |(start, _)| start).replacen(":mapRun:", ":stateMachine:", 1);
             MapRunRecord {
                 key: self.next_key(),
                 arn,
@@ -164,17 +148,12 @@ impl Service {
         for key in run.ties.map_runs().collect::<Vec<_>>() {
             let Some(mut map_run) = self.map_runs.remove(&key) else { continue };
             let call = run.open_call(map_run.task.attempt);
-            let pumped = call
-                .as_ref()
-                .map_or(Pumped::Waiting, |call| self.pump(run, call, &mut map_run, now));
+            let pumped = call.as_ref().map_or(Pumped::Waiting, |call| self.pump(run, call, &mut map_run, now));
             self.map_runs.insert(key, map_run);
             match (pumped, call) {
                 (Pumped::Ended(outcome), Some(call)) => {
-                    let status = if matches!(outcome, Outcome::Succeeded(_)) {
-                        Status::Succeeded
-                    } else {
-                        Status::Failed
-                    };
+                    let status =
+                        if matches!(outcome, Outcome::Succeeded(_)) { Status::Succeeded } else { Status::Failed };
                     self.end_map_run(key, status, now);
                     run.take_report(&call, Report::Ended(outcome), now);
                     result = true;
@@ -186,16 +165,9 @@ impl Service {
         result
     }
 
-    fn pump(
-        &mut self,
-        run: &mut Run,
-        call: &TaskCall,
-        map_run: &mut MapRunRecord,
-        now: Timestamp,
-    ) -> Pumped {
+    fn pump(&mut self, run: &mut Run, call: &TaskCall, map_run: &mut MapRunRecord, now: Timestamp) -> Pumped {
         if map_run.engine.settings.max_items < 0 {
-            let failure =
-                Failure::new(Failure::ITEM_READER_FAILED, "field MaxItems must be positive");
+            let failure = Failure::new(Failure::ITEM_READER_FAILED, "field MaxItems must be positive");
             return Pumped::Ended(Outcome::Failed(failure));
         }
         for _ in 0..CHILDREN_PER_TURN {
@@ -231,8 +203,7 @@ impl Service {
     pub(super) fn feed(&mut self, run: &mut Run, call: &TaskCall, map_run: &mut MapRunRecord) {
         while map_run.engine.wants_items() && !map_run.storage_busy {
             let (index, settings) = (map_run.engine.next_index(), &map_run.engine.settings);
-            let reader =
-                distributed_map(call).and_then(|(_, distributed)| distributed.reader.as_ref());
+            let reader = distributed_map(call).and_then(|(_, distributed)| distributed.reader.as_ref());
             if let Some(item) = map_run.unfed.pop_front() {
                 let Some(selected) = run.engine.select_item(call.id.attempt, index, item) else {
                     return;
@@ -251,9 +222,7 @@ impl Service {
             } else {
                 let items = Item::all_of(&settings.items);
                 map_run.engine.set_total(items.len() as u64);
-                map_run
-                    .unfed
-                    .extend(items.into_iter().skip(usize::try_from(index).unwrap_or(usize::MAX)));
+                map_run.unfed.extend(items.into_iter().skip(usize::try_from(index).unwrap_or(usize::MAX)));
             }
         }
     }
@@ -281,9 +250,7 @@ impl Service {
             start_time: now,
         };
         let membership = Membership { map_run_arn: map_run.arn.clone(), index, items: batch.items };
-        if let Some(child) =
-            self.prepare_child(run, call, map_run, identity, membership, batch.input)
-        {
+        if let Some(child) = self.prepare_child(run, call, map_run, identity, membership, batch.input) {
             self.admit(child);
         }
     }
@@ -326,16 +293,13 @@ impl Service {
         now: Timestamp,
     ) -> bool {
         let Some(cursor) = map_run.redrive_cursor.take() else { return false };
-        let first_with =
-            |status| self.store.executions(map_run.key, Some(status), Order::After(cursor), 1);
-        let candidates =
-            [Status::Failed, Status::TimedOut, Status::Aborted].into_iter().flat_map(first_with);
+        let first_with = |status| self.store.executions(map_run.key, Some(status), Order::After(cursor), 1);
+        let candidates = [Status::Failed, Status::TimedOut, Status::Aborted].into_iter().flat_map(first_with);
         let Some(child) = candidates.min_by_key(|child| child.identity.key) else { return false };
         let Some(membership) = child.membership.clone() else { return false };
         map_run.redrive_cursor = Some(child.identity.key);
         map_run.engine.restart_child(membership.items);
-        let retie =
-            |child: &mut Run| (child.ties.tree, child.ties.parent) = (run.ties.tree, Some(call.id));
+        let retie = |child: &mut Run| (child.ties.tree, child.ties.parent) = (run.ties.tree, Some(call.id));
         let resumable = !child.identity.express && Self::can_grow(&child);
         if resumable && self.reopen(Arc::clone(&child), now, retie).is_ok() {
             return true;
@@ -344,8 +308,7 @@ impl Service {
         self.forget(child.identity.key);
         let identity = Identity { start_time: now, ..Identity::clone(&child.identity) };
         let input = Value::parse(&child.input).unwrap_or_default();
-        if let Some(mut again) = self.prepare_child(run, call, map_run, identity, membership, input)
-        {
+        if let Some(mut again) = self.prepare_child(run, call, map_run, identity, membership, input) {
             let redrives = &mut Arc::make_mut(&mut again.summary).redrives;
             (redrives.count, redrives.time) = (child.redrives.count + 1, Some(now));
             self.admit(again);
@@ -367,15 +330,12 @@ impl Service {
             return;
         }
         let children = self.runs.values().filter(|run| run.summary.owner == map_run.key);
-        let mut children: Vec<_> = children
-            .filter_map(|run| Some((run.key(), run.summary.membership.as_ref()?.items)))
-            .collect();
+        let mut children: Vec<_> =
+            children.filter_map(|run| Some((run.key(), run.summary.membership.as_ref()?.items))).collect();
         children.sort_unstable();
         for (key, items) in children {
             self.abort_child(key, Failure::default());
-            map_run
-                .engine
-                .close_child(items, &stepwell_engine::Ending::Aborted(Failure::default()));
+            map_run.engine.close_child(items, &stepwell_engine::Ending::Aborted(Failure::default()));
         }
     }
 

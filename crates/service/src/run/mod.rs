@@ -12,9 +12,7 @@ use std::time::Instant;
 
 use serde::{Deserialize, Serialize};
 use stepwell_asl::{Random, StateId, Text, Timestamp, Value};
-use stepwell_engine::{
-    AttemptId, Effect, Ending, Execution, Failure, Identity, MAX_HISTORY_EVENTS, Start, Step,
-};
+use stepwell_engine::{AttemptId, Effect, Ending, Execution, Failure, Identity, MAX_HISTORY_EVENTS, Start, Step};
 
 pub(crate) use self::map_runs::MapRunRecord;
 use self::runaway::Usage;
@@ -126,19 +124,12 @@ impl Ties {
     }
 
     pub(crate) fn map_runs(&self) -> impl Iterator<Item = u64> {
-        self.links
-            .iter()
-            .filter_map(|(_, link)| if let Link::MapRun(key) = link { Some(*key) } else { None })
+        self.links.iter().filter_map(|(_, link)| if let Link::MapRun(key) = link { Some(*key) } else { None })
     }
 }
 
 impl Run {
-    pub(crate) fn new(
-        engine: Execution,
-        summary: Arc<Summary>,
-        revision: Arc<Revision>,
-        ties: Ties,
-    ) -> Box<Self> {
+    pub(crate) fn new(engine: Execution, summary: Arc<Summary>, revision: Arc<Revision>, ties: Ties) -> Box<Self> {
         let (waiters, standing) = (Vec::new(), Standing::default());
         Box::new(Self {
             engine,
@@ -189,8 +180,7 @@ impl Service {
             state,
             input,
             random: Random::from_seed(seed),
-            max_transitions: (self.settings.clock != Clock::Real)
-                .then_some(MAX_VIRTUAL_EXPRESS_TRANSITIONS),
+            max_transitions: (self.settings.clock != Clock::Real).then_some(MAX_VIRTUAL_EXPRESS_TRANSITIONS),
             wait_scale: self.settings.wait_scale,
         };
         let summary = Summary {
@@ -206,12 +196,7 @@ impl Service {
             membership,
             redrives: Redrives::default(),
         };
-        Run::new(
-            Execution::start(Arc::clone(&revision.program), start),
-            Arc::new(summary),
-            revision,
-            ties,
-        )
+        Run::new(Execution::start(Arc::clone(&revision.program), start), Arc::new(summary), revision, ties)
     }
 
     /// Takes in an execution that is new, redriven or loaded, and makes it ready to run.
@@ -236,9 +221,7 @@ impl Service {
         now: Timestamp,
         retie: impl FnOnce(&mut Run),
     ) -> Answer<Timestamp> {
-        let mut run = self
-            .load_run(summary)
-            .map_err(|error| ApiError::new("ExecutionNotRedrivable", error.0))?;
+        let mut run = self.load_run(summary).map_err(|error| ApiError::new("ExecutionNotRedrivable", error.0))?;
         run.engine.redrive(now);
         let (now, summary) = (run.engine.now(), Arc::make_mut(&mut run.summary));
         (summary.ending, summary.stop_time, summary.expires) = (None, None, None);
@@ -250,11 +233,7 @@ impl Service {
     }
 
     /// Lets `change` act on an open execution at the time on its clock, and makes it ready to run.
-    pub(crate) fn touch<T>(
-        &mut self,
-        key: u64,
-        change: impl FnOnce(&mut Self, &mut Run, Timestamp) -> T,
-    ) -> Option<T> {
+    pub(crate) fn touch<T>(&mut self, key: u64, change: impl FnOnce(&mut Self, &mut Run, Timestamp) -> T) -> Option<T> {
         let mut run = self.runs.remove(&key)?;
         let now = self.timelines.now(run.ties.tree, self.wall);
         let result = change(self, &mut run, now);
@@ -281,8 +260,7 @@ impl Service {
             run.engine.fail(now, Failure::new(Failure::RUNTIME, cause));
         }
         // A mock or a binder may stand in for an activity, so only they can say whether one is missing.
-        let lenient =
-            self.settings.closed_world || run.ties.test_case.is_some() || run.test.is_some();
+        let lenient = self.settings.closed_world || run.ties.test_case.is_some() || run.test.is_some();
         let (mut unfinished, started) = (true, Instant::now());
         for _ in 0..STEPS_PER_TURN {
             let step = run.engine.step(now, &|arn| lenient || self.activities.contains_key(arn));
@@ -332,8 +310,7 @@ impl Service {
             Link::Child { .. } => false,
             Link::MapRun(key) => self.map_runs.get(key).is_some_and(|map_run| map_run.storage_busy),
         });
-        let standing =
-            Standing { deadline: run.engine.deadline().filter(|_| !busy), busy, outside };
+        let standing = Standing { deadline: run.engine.deadline().filter(|_| !busy), busy, outside };
         self.set_standing(&mut run, standing);
         if !std::mem::replace(&mut run.unsaved, true) {
             self.unsaved.runs.push(key);
@@ -352,20 +329,12 @@ impl Service {
         if events.is_empty() || !run.is_recorded() {
             return;
         }
-        self.outputs.extend(
-            logging::records(&run.revision.configuration.logging, &run.summary, &events)
-                .map(Output::Log),
-        );
+        self.outputs
+            .extend(logging::records(&run.revision.configuration.logging, &run.summary, &events).map(Output::Log));
         if self.settings.observe {
-            let (execution, program) =
-                (Arc::clone(&run.summary.identity), Arc::clone(&run.revision.program));
+            let (execution, program) = (Arc::clone(&run.summary.identity), Arc::clone(&run.revision.program));
             let decisions = run.engine.take_decisions();
-            self.outputs.push(Output::Progress(Progress {
-                execution,
-                program,
-                events: events.clone(),
-                decisions,
-            }));
+            self.outputs.push(Output::Progress(Progress { execution, program, events: events.clone(), decisions }));
         }
         // An Express history has no quota, and only its beginning and its end are kept.
         events.retain(|event| event.id <= MAX_HISTORY_EVENTS || event.kind.ends_execution());
@@ -425,10 +394,7 @@ impl Service {
         }
         self.store.put_execution(summary);
         if self.closed_express.len() > EXPRESS_RETENTION_COUNT {
-            self.closed_express
-                .pop_front()
-                .into_iter()
-                .for_each(|oldest| self.store.remove_execution(oldest));
+            self.closed_express.pop_front().into_iter().for_each(|oldest| self.store.remove_execution(oldest));
         }
     }
 }

@@ -50,9 +50,7 @@ impl Service {
         let real_time = self.settings.clock == Clock::Real;
         let what = if run.engine.frame_count() > MAX_FRAMES {
             format!("has more than {MAX_FRAMES} branches and iterations open")
-        } else if run.engine.computed_bytes() > MAX_COMPUTED_MIB << 20
-            && !(real_time && self.store.is_durable())
-        {
+        } else if run.engine.computed_bytes() > MAX_COMPUTED_MIB << 20 && !(real_time && self.store.is_durable()) {
             format!("has computed more than {MAX_COMPUTED_MIB} MiB of data")
         } else if run.usage.computing.as_secs() >= MAX_COMPUTING_SECONDS && !real_time {
             format!("has computed for more than {MAX_COMPUTING_SECONDS} seconds")
@@ -78,8 +76,7 @@ impl Service {
         let members = self.runs.values().filter(|run| Arc::ptr_eq(&run.usage.family, &family));
         let mut eldest_first: Vec<u64> = members.map(|run| run.key()).collect();
         eldest_first.sort_unstable();
-        let failure =
-            too_much(&format!("and its descendants have started {MAX_DESCENDANTS} executions"));
+        let failure = too_much(&format!("and its descendants have started {MAX_DESCENDANTS} executions"));
         for key in eldest_first {
             self.touch(key, |_, run, now| run.engine.fail(now, failure.clone()));
         }

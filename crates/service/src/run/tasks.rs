@@ -16,14 +16,8 @@ impl Run {
             Work::Map(settings) => (settings.input.clone(), None),
             Work::Branches(input) => (input.clone(), None),
         };
-        let iterations = self
-            .summary
-            .item_index()
-            .into_iter()
-            .chain(self.engine.iterations(call.attempt))
-            .collect();
-        let (execution, program) =
-            (Arc::clone(&self.summary.identity), Arc::clone(&self.revision.program));
+        let iterations = self.summary.item_index().into_iter().chain(self.engine.iterations(call.attempt)).collect();
+        let (execution, program) = (Arc::clone(&self.summary.identity), Arc::clone(&self.revision.program));
         TaskCall {
             id: self.task_id(call.attempt),
             execution,
@@ -62,9 +56,7 @@ impl Run {
             self.ties.unlink(attempt);
         }
         match report {
-            Report::Response(response)
-                if call.task().is_some_and(|task| task.pattern() == Pattern::Callback) =>
-            {
+            Report::Response(response) if call.task().is_some_and(|task| task.pattern() == Pattern::Callback) => {
                 self.ties.set_link(attempt, Link::Token);
                 self.engine.submit(now, attempt, response);
             }
@@ -114,9 +106,7 @@ impl Service {
             }
             (Binding::Refused(problem), _) => run.refuse(&call, &problem, now),
             (_, Work::Map(settings)) => self.open_map_run(run, &call, *settings, now),
-            (Binding::Default, _)
-                if call.task().is_some_and(|task| task.resource == Resource::Activity) =>
-            {
+            (Binding::Default, _) if call.task().is_some_and(|task| task.resource == Resource::Activity) => {
                 self.queue_activity_task(run, &call, now);
             }
             (binding, _) => {
@@ -149,11 +139,8 @@ impl Service {
     }
 
     fn binding(&mut self, run: &Run, call: &TaskCall) -> Binding {
-        let case = run
-            .ties
-            .test_case
-            .as_ref()
-            .map(|case| self.settings.mocks.test_case(run.revision.machine_name(), case));
+        let case =
+            run.ties.test_case.as_ref().map(|case| self.settings.mocks.test_case(run.revision.machine_name(), case));
         match case.transpose().map(|case| case.and_then(|case| case.get(&call.state().name))) {
             Ok(Some(response)) => response
                 .outcome(call.invocation)
@@ -168,9 +155,7 @@ impl Service {
             Link::Local => self.local_calls.push_back(call),
             Link::Driver => self.outputs.push(Output::Perform(call)),
             Link::Queued(place) => {
-                if let Some(activity) =
-                    call.task().and_then(|task| self.activities.get_mut(&task.arn))
-                {
+                if let Some(activity) = call.task().and_then(|task| self.activities.get_mut(&task.arn)) {
                     activity.queue.insert(place, call.id);
                 }
             }
@@ -190,9 +175,8 @@ impl Service {
     fn queue_activity_task(&mut self, run: &mut Run, call: &TaskCall, now: Timestamp) {
         let Some(arn) = call.task().map(|task| &task.arn) else { return };
         if !self.activities.contains_key(arn) {
-            let problem = format!(
-                "the activity {arn} has no worker. Mock the state, or give a worker with --worker COMMAND"
-            );
+            let problem =
+                format!("the activity {arn} has no worker. Mock the state, or give a worker with --worker COMMAND");
             return run.refuse(call, &problem, now);
         }
         if let Some(poll) = self.take_poll(arn) {
@@ -204,23 +188,14 @@ impl Service {
     }
 
     /// An attempt has closed: stops whoever still works on it.
-    pub(super) fn release(
-        &mut self,
-        run: &mut Run,
-        attempt: AttemptId,
-        link: Link,
-        now: Timestamp,
-    ) {
+    pub(super) fn release(&mut self, run: &mut Run, attempt: AttemptId, link: Link, now: Timestamp) {
         match link {
             Link::Queued(place) => {
                 self.activities.values_mut().find_map(|activity| activity.queue.remove(&place));
             }
             Link::Driver => self.outputs.push(Output::Cancel(run.task_id(attempt))),
             Link::Child { key, sync: true } => {
-                let cause = format!(
-                    "The task in the parent execution {} was aborted.",
-                    run.summary.identity.arn
-                );
+                let cause = format!("The task in the parent execution {} was aborted.", run.summary.identity.arn);
                 self.abort_child(key, Failure { error: None, cause: Some(cause.into()) });
             }
             Link::MapRun(key) => self.end_map_run(key, Status::Aborted, now),
@@ -231,9 +206,7 @@ impl Service {
 
 fn calls_step_functions(call: &TaskCall) -> bool {
     call.task().is_some_and(|task| match &task.resource {
-        Resource::Integration(integration) => {
-            integration.service == if integration.sdk { "sfn" } else { "states" }
-        }
+        Resource::Integration(integration) => integration.service == if integration.sdk { "sfn" } else { "states" },
         _ => false,
     })
 }

@@ -33,9 +33,7 @@ impl Store for MemoryStore {
 
     fn scan(&mut self, prefix: &str) -> Vec<(String, Vec<u8>)> {
         let from = self.records.range::<str, _>((Bound::Included(prefix), Bound::Unbounded));
-        from.take_while(|(key, _)| key.starts_with(prefix))
-            .map(|(key, value)| (key.clone(), value.clone()))
-            .collect()
+        from.take_while(|(key, _)| key.starts_with(prefix)).map(|(key, value)| (key.clone(), value.clone())).collect()
     }
 
     fn clear(&mut self, prefix: &str) {
@@ -63,21 +61,12 @@ impl Store for MemoryStore {
         self.execution(*self.by_arn.get(arn)?)
     }
 
-    fn executions(
-        &mut self,
-        owner: u64,
-        status: Option<Status>,
-        order: Order,
-        limit: usize,
-    ) -> Vec<Arc<Summary>> {
+    fn executions(&mut self, owner: u64, status: Option<Status>, order: Order, limit: usize) -> Vec<Arc<Summary>> {
         let keys: Box<dyn Iterator<Item = &(u64, u64)>> = match order {
             Order::Before(key) => Box::new(self.by_owner.range((owner, 0)..(owner, key)).rev()),
-            Order::After(key) => {
-                Box::new(self.by_owner.range((owner, key.saturating_add(1))..=(owner, u64::MAX)))
-            }
+            Order::After(key) => Box::new(self.by_owner.range((owner, key.saturating_add(1))..=(owner, u64::MAX))),
         };
-        let summaries =
-            keys.filter_map(|(_, key)| self.executions.get(key)).map(|(summary, _)| summary);
+        let summaries = keys.filter_map(|(_, key)| self.executions.get(key)).map(|(summary, _)| summary);
         summaries
             .filter(|summary| status.is_none_or(|status| summary.status() == status))
             .take(limit)
@@ -86,10 +75,7 @@ impl Store for MemoryStore {
     }
 
     fn expired(&mut self, now: Timestamp) -> Vec<u64> {
-        let expired = self
-            .executions
-            .iter()
-            .filter(|(_, (summary, _))| summary.expires.is_some_and(|at| at < now));
+        let expired = self.executions.iter().filter(|(_, (summary, _))| summary.expires.is_some_and(|at| at < now));
         expired.map(|(key, _)| *key).collect()
     }
 

@@ -39,13 +39,7 @@ pub trait Store: Send {
     fn find_execution(&mut self, arn: &str) -> Option<Arc<Summary>>;
 
     /// Up to `limit` of an owner's executions, by key.
-    fn executions(
-        &mut self,
-        owner: u64,
-        status: Option<Status>,
-        order: Order,
-        limit: usize,
-    ) -> Vec<Arc<Summary>>;
+    fn executions(&mut self, owner: u64, status: Option<Status>, order: Order, limit: usize) -> Vec<Arc<Summary>>;
 
     /// The keys of the executions that expired before `now`.
     fn expired(&mut self, now: Timestamp) -> Vec<u64>;
@@ -93,8 +87,7 @@ pub enum Status {
 }
 
 impl Status {
-    const ALL: [Self; 5] =
-        [Self::Running, Self::Succeeded, Self::Failed, Self::TimedOut, Self::Aborted];
+    const ALL: [Self; 5] = [Self::Running, Self::Succeeded, Self::Failed, Self::TimedOut, Self::Aborted];
 
     /// Its name on the wire.
     pub fn name(self) -> &'static str {
@@ -185,6 +178,5 @@ pub fn decode<T: DeserializeOwned>(bytes: &[u8]) -> Result<T, StoreError> {
     let mut reader = serde_json::Deserializer::from_slice(bytes);
     // Payloads may nest deeper than serde_json's limit; `Value` has a limit of its own.
     reader.disable_recursion_limit();
-    T::deserialize(&mut reader)
-        .map_err(|error| StoreError(format!("a stored record is damaged ({error})")))
+    T::deserialize(&mut reader).map_err(|error| StoreError(format!("a stored record is damaged ({error})")))
 }

@@ -30,8 +30,7 @@ impl Turn<'_> {
         let settings = (self.swf.settings(&old.domain, (Kind::Workflow, &kind), asked))
             .map_err(|unusable| json!({ "cause": unusable.cause(Kind::Workflow) }))?;
         let (domain, parent, tree) = (old.domain.clone(), old.parent.clone(), Some(old.tree));
-        let link =
-            parent.as_ref().map(|parent| Handle { serial: parent.serial, event: parent.initiated });
+        let link = parent.as_ref().map(|parent| Handle { serial: parent.serial, event: parent.initiated });
         let continues = Some(old.run.run_id.clone());
         let run = self.swf.new_run(old.run.workflow_id.clone());
 

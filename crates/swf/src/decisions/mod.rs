@@ -93,8 +93,7 @@ impl Swf {
     /// Gives each execution with news a decision task, unless it has one out.
     pub(crate) fn schedule_decisions(&mut self) {
         while let Some(serial) = self.stirred.pop_first() {
-            let Some(execution) = self.executions.get(&serial).filter(|e| e.closed.is_none())
-            else {
+            let Some(execution) = self.executions.get(&serial).filter(|e| e.closed.is_none()) else {
                 continue;
             };
             let task = execution.pending.find(Class::Decision, "");
@@ -115,8 +114,7 @@ impl Swf {
         let execution = &self.executions[&serial];
         let (settings, detour) = (&execution.settings, execution.deciding.detour.as_ref());
         let task_list = detour.map_or(&settings.task_list, |detour| &detour.task_list).clone();
-        let (priority, wait) =
-            (settings.task_priority.clone(), detour.and_then(|d| d.timeout.as_ref()));
+        let (priority, wait) = (settings.task_priority.clone(), detour.and_then(|d| d.timeout.as_ref()));
         let attributes = json!({
             "taskList": task_list,
             "taskPriority": priority,
@@ -143,12 +141,10 @@ impl Swf {
         }
         let (input, no_attributes) = (request.read::<Input>()?, json!({}));
         let parse = |(decision, place)| {
-            Parsed::new(decision, &no_attributes).map_err(|fault| {
-                Fault::invalid(format_args!("decisions.{place}: {}", fault.message))
-            })
+            Parsed::new(decision, &no_attributes)
+                .map_err(|fault| Fault::invalid(format_args!("decisions.{place}: {}", fault.message)))
         };
-        let decisions =
-            input.decisions.iter().flatten().zip(1..).map(parse).collect::<Result<Vec<_>, _>>()?;
+        let decisions = input.decisions.iter().flatten().zip(1..).map(parse).collect::<Result<Vec<_>, _>>()?;
         if decisions.iter().rev().skip(1).any(Parsed::closes) {
             return Err(Fault::invalid("Close must be last decision in list"));
         }
@@ -221,8 +217,7 @@ impl Turn<'_> {
                 Sequel::Announce(kind, attributes) => _ = swf.announce(serial, kind, attributes),
                 Sequel::ChildStarted(event, attributes) => {
                     let Some(mut child) = swf.take(Handle { serial, event }) else { continue };
-                    child.started =
-                        swf.announce(serial, "ChildWorkflowExecutionStarted", attributes);
+                    child.started = swf.announce(serial, "ChildWorkflowExecutionStarted", attributes);
                     swf.put(Handle { serial, event }, child);
                 }
                 Sequel::StartLambda(event, timeout) => {

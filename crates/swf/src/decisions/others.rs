@@ -10,21 +10,12 @@ use crate::starting::{Launch, Payload, Signal, Target, Workflow};
 use crate::types::Kind;
 
 impl Turn<'_> {
-    pub(super) fn start_child(
-        &mut self,
-        child: Workflow,
-        payload: Payload,
-        asked: &Value,
-    ) -> Carried {
+    pub(super) fn start_child(&mut self, child: Workflow, payload: Payload, asked: &Value) -> Carried {
         let Workflow { workflow_id, workflow_type: kind } = child;
-        let named =
-            json!({ "workflowType": kind, "workflowId": workflow_id, "control": asked["control"] });
-        let failed = |cause, initiated| {
-            merged(json!({ "cause": cause, "initiatedEventId": initiated }), &named)
-        };
+        let named = json!({ "workflowType": kind, "workflowId": workflow_id, "control": asked["control"] });
+        let failed = |cause, initiated| merged(json!({ "cause": cause, "initiatedEventId": initiated }), &named);
         let execution = &self.swf.executions[&self.serial];
-        let (domain, own_run, tree) =
-            (execution.domain.clone(), execution.run.clone(), Some(execution.tree));
+        let (domain, own_run, tree) = (execution.domain.clone(), execution.run.clone(), Some(execution.tree));
         let settings = (self.swf.settings(&domain, (Kind::Workflow, &kind), asked))
             .map_err(|unusable| failed(unusable.cause(Kind::Workflow), 0))?;
         if self.is_at_limit(Class::Child) {
@@ -36,10 +27,8 @@ impl Turn<'_> {
 
         let is_taken = self.swf.domains[&domain].running.contains_key(&workflow_id);
         let run = self.swf.new_run(workflow_id.clone());
-        let mut launch =
-            Launch { domain, run, kind, settings, payload, parent: None, tree, continues: None };
-        let handle =
-            self.record("StartChildWorkflowExecutionInitiated", launch.attributes(named.clone()));
+        let mut launch = Launch { domain, run, kind, settings, payload, parent: None, tree, continues: None };
+        let handle = self.record("StartChildWorkflowExecutionInitiated", launch.attributes(named.clone()));
         if is_taken {
             let attributes = self.attributed(failed("WORKFLOW_ALREADY_RUNNING", handle.event));
             self.sequels.push(Sequel::Announce("StartChildWorkflowExecutionFailed", attributes));
@@ -76,19 +65,12 @@ impl Turn<'_> {
         let sender = &self.swf.executions[&self.serial];
         let Some(receiver) = self.swf.find_open(&sender.domain, target) else {
             let why = json!({ "cause": "UNKNOWN_EXTERNAL_WORKFLOW_EXECUTION", "initiatedEventId": event });
-            return self
-                .sequels
-                .push(Sequel::Announce(failed, self.attributed(merged(named, why))));
+            return self.sequels.push(Sequel::Announce(failed, self.attributed(merged(named, why))));
         };
-        let origin =
-            json!({ "externalWorkflowExecution": sender.run, "externalInitiatedEventId": event });
+        let origin = json!({ "externalWorkflowExecution": sender.run, "externalInitiatedEventId": event });
         match signal {
             Some(signal) => {
-                _ = self.swf.announce(
-                    receiver,
-                    "WorkflowExecutionSignaled",
-                    merged(origin, signal),
-                );
+                _ = self.swf.announce(receiver, "WorkflowExecutionSignaled", merged(origin, signal));
             }
             None => self.swf.request_cancel(receiver, origin),
         }

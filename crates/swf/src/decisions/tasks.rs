@@ -69,12 +69,7 @@ pub(super) struct Marker {
 
 impl Turn<'_> {
     /// Gives one of the two causes if `id` is taken or there are too many of its class.
-    fn make_room(
-        &self,
-        class: Class,
-        id: &str,
-        [in_use, too_many]: [&'static str; 2],
-    ) -> Result<(), &'static str> {
+    fn make_room(&self, class: Class, id: &str, [in_use, too_many]: [&'static str; 2]) -> Result<(), &'static str> {
         match self.find(class, id) {
             Some(_) => Err(in_use),
             None if self.is_at_limit(class) => Err(too_many),
@@ -82,17 +77,12 @@ impl Turn<'_> {
         }
     }
 
-    pub(super) fn schedule_activity(
-        &mut self,
-        asked: ScheduleActivity,
-        overrides: &Value,
-    ) -> Carried {
+    pub(super) fn schedule_activity(&mut self, asked: ScheduleActivity, overrides: &Value) -> Carried {
         let (kind, id) = (&asked.activity_type, &asked.activity_id);
         let failed = |cause| json!({ "activityType": kind, "activityId": id, "cause": cause });
         let domain = &self.swf.executions[&self.serial].domain;
-        let settings: ActivitySettings =
-            (self.swf.settings(domain, (Kind::Activity, kind), overrides))
-                .map_err(|unusable| failed(unusable.cause(Kind::Activity)))?;
+        let settings: ActivitySettings = (self.swf.settings(domain, (Kind::Activity, kind), overrides))
+            .map_err(|unusable| failed(unusable.cause(Kind::Activity)))?;
         let causes = ["ACTIVITY_ID_ALREADY_IN_USE", "OPEN_ACTIVITIES_LIMIT_EXCEEDED"];
         self.make_room(Class::Activity, id, causes).map_err(failed)?;
 
@@ -105,14 +95,11 @@ impl Turn<'_> {
             details: None,
             cancel_requested: None,
         };
-        let (mut task, now) = (
-            Pending::new(asked.activity_id, What::Activity(activity.into())),
-            self.swf.time(self.serial),
-        );
+        let (mut task, now) =
+            (Pending::new(asked.activity_id, What::Activity(activity.into())), self.swf.time(self.serial));
         task.limit(Timeout::ScheduleToStart, &settings.schedule_to_start_timeout, now);
         task.limit(Timeout::ScheduleToClose, &settings.schedule_to_close_timeout, now);
-        task.queued =
-            Some(self.swf.queue_on(&settings.task_list, settings.task_priority.as_deref()));
+        task.queued = Some(self.swf.queue_on(&settings.task_list, settings.task_priority.as_deref()));
         self.swf.put(handle, task);
         self.swf.execution_mut(self.serial).latest_activity = Some(now);
         Ok(())
@@ -123,14 +110,10 @@ impl Turn<'_> {
         Some((handle, self.swf.take(handle)?))
     }
 
-    pub(super) fn cancel_activity(
-        &mut self,
-        ActivityId { activity_id: id }: &ActivityId,
-    ) -> Carried {
+    pub(super) fn cancel_activity(&mut self, ActivityId { activity_id: id }: &ActivityId) -> Carried {
         let (handle, mut task) = (self.take(Class::Activity, id))
             .ok_or_else(|| json!({ "activityId": id, "cause": "ACTIVITY_ID_UNKNOWN" }))?;
-        let requested =
-            self.record("ActivityTaskCancelRequested", json!({ "activityId": id })).event;
+        let requested = self.record("ActivityTaskCancelRequested", json!({ "activityId": id })).event;
         if let (What::Activity(activity), 1..) = (&mut task.what, task.started) {
             // Its worker finds out at the next heartbeat.
             activity.cancel_requested = Some(requested);
@@ -147,12 +130,8 @@ impl Turn<'_> {
     }
 
     pub(super) fn schedule_lambda(&mut self, mut asked: ScheduleLambda) -> Carried {
-        (self.make_room(
-            Class::Lambda,
-            &asked.id,
-            ["ID_ALREADY_IN_USE", "OPEN_LAMBDA_FUNCTIONS_LIMIT_EXCEEDED"],
-        ))
-        .map_err(|cause| json!({ "id": asked.id, "name": asked.name, "cause": cause }))?;
+        (self.make_room(Class::Lambda, &asked.id, ["ID_ALREADY_IN_USE", "OPEN_LAMBDA_FUNCTIONS_LIMIT_EXCEEDED"]))
+            .map_err(|cause| json!({ "id": asked.id, "name": asked.name, "cause": cause }))?;
         let timeout = asked.start_to_close_timeout.get_or_insert(Seconds("900".to_owned())).clone();
         let handle = self.record("LambdaFunctionScheduled", json!(asked));
         let what = What::Lambda { function: asked.name, input: asked.input };
@@ -162,26 +141,18 @@ impl Turn<'_> {
     }
 
     pub(super) fn start_timer(&mut self, asked: StartTimer) -> Carried {
-        (self.make_room(
-            Class::Timer,
-            &asked.timer_id,
-            ["TIMER_ID_ALREADY_IN_USE", "OPEN_TIMERS_LIMIT_EXCEEDED"],
-        ))
-        .map_err(|cause| json!({ "timerId": asked.timer_id, "cause": cause }))?;
+        (self.make_room(Class::Timer, &asked.timer_id, ["TIMER_ID_ALREADY_IN_USE", "OPEN_TIMERS_LIMIT_EXCEEDED"]))
+            .map_err(|cause| json!({ "timerId": asked.timer_id, "cause": cause }))?;
         let handle = self.record("TimerStarted", json!(asked));
         let mut timer = Pending::new(asked.timer_id, What::Timer);
-        timer.limit(
-            Timeout::StartToClose,
-            &asked.start_to_fire_timeout,
-            self.swf.time(self.serial),
-        );
+        timer.limit(Timeout::StartToClose, &asked.start_to_fire_timeout, self.swf.time(self.serial));
         self.swf.put(handle, timer);
         Ok(())
     }
 
     pub(super) fn cancel_timer(&mut self, TimerId { timer_id: id }: &TimerId) -> Carried {
-        let (handle, _) = (self.take(Class::Timer, id))
-            .ok_or_else(|| json!({ "timerId": id, "cause": "TIMER_ID_UNKNOWN" }))?;
+        let (handle, _) =
+            (self.take(Class::Timer, id)).ok_or_else(|| json!({ "timerId": id, "cause": "TIMER_ID_UNKNOWN" }))?;
         self.record("TimerCanceled", json!({ "timerId": id, "startedEventId": handle.event }));
         Ok(())
     }

@@ -41,12 +41,8 @@ impl Driver {
     pub(crate) fn new(config: Config) -> Self {
         let config = Config { persistent: true, ..config };
         let swf = Swf::new(config.clone());
-        let mut driver =
-            Self { swf, store: BTreeMap::new(), restarts: false, seconds: 1, config, requests: 0 };
-        driver.ok(
-            "RegisterDomain",
-            json!({ "name": "d", "workflowExecutionRetentionPeriodInDays": "1" }),
-        );
+        let mut driver = Self { swf, store: BTreeMap::new(), restarts: false, seconds: 1, config, requests: 0 };
+        driver.ok("RegisterDomain", json!({ "name": "d", "workflowExecutionRetentionPeriodInDays": "1" }));
         let defaults = json!({
             "name": "job",
             "version": "1",
@@ -71,13 +67,7 @@ impl Driver {
     pub(crate) fn send(&mut self, operation: &str, mut request: Value) -> u64 {
         request["domain"] = "d".into();
         self.requests += 1;
-        self.swf.call(
-            self.requests,
-            operation,
-            "us-east-1",
-            request.to_string().as_bytes(),
-            self.now(),
-        );
+        self.swf.call(self.requests, operation, "us-east-1", request.to_string().as_bytes(), self.now());
         self.requests
     }
 
@@ -113,8 +103,7 @@ impl Driver {
     }
 
     pub(crate) fn start(&mut self, id: &str) -> String {
-        let run =
-            self.ok("StartWorkflowExecution", json!({ "workflowId": id, "workflowType": kind() }));
+        let run = self.ok("StartWorkflowExecution", json!({ "workflowId": id, "workflowType": kind() }));
         run["runId"].as_str().unwrap().to_owned()
     }
 
@@ -125,10 +114,7 @@ impl Driver {
     /// Answers the next decision task.
     pub(crate) fn decide(&mut self, decisions: &[Value]) {
         let token = self.claim("PollForDecisionTask");
-        self.ok(
-            "RespondDecisionTaskCompleted",
-            json!({ "taskToken": token, "decisions": decisions }),
-        );
+        self.ok("RespondDecisionTaskCompleted", json!({ "taskToken": token, "decisions": decisions }));
     }
 
     /// The timestamps of a run's events of one type.

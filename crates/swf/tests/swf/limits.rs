@@ -19,11 +19,7 @@ fn the_thousand_and_first_of_anything_fails_as_an_event() {
         let run = driver.start("parent");
         driver.decide(&(0..1001).map(|n| make(&n.to_string())).collect::<Vec<_>>());
         let history = driver.swf.joined_history(&run).unwrap();
-        assert_eq!(
-            history.iter().filter(|event| event.attributes["cause"] == cause).count(),
-            1,
-            "{cause}"
-        );
+        assert_eq!(history.iter().filter(|event| event.attributes["cause"] == cause).count(), 1, "{cause}");
     }
 }
 
@@ -73,10 +69,7 @@ fn a_malformed_request_is_refused_with_its_place() {
         let mut request = json!({ "workflowId": "a", "workflowType": kind() });
         request[member] = value;
         let fault = driver.call("StartWorkflowExecution", request).unwrap_err();
-        assert!(
-            fault.code == "ValidationException" && fault.message.contains(complaint),
-            "{fault}"
-        );
+        assert!(fault.code == "ValidationException" && fault.message.contains(complaint), "{fault}");
     }
     assert_eq!(driver.call("Explode", json!({})).unwrap_err().code, "UnknownOperationException");
     assert_eq!(driver.swf.executions().count(), 0);
@@ -95,8 +88,7 @@ fn a_malformed_answer_changes_nothing_and_leaves_the_task_open() {
         json!([7]),
         json!([decision("CompleteWorkflowExecution", &json!([]))]),
     ] {
-        let answer = driver
-            .call("RespondDecisionTaskCompleted", json!({ "taskToken": token, "decisions": bad }));
+        let answer = driver.call("RespondDecisionTaskCompleted", json!({ "taskToken": token, "decisions": bad }));
         assert_eq!(answer.unwrap_err().code, "ValidationException");
     }
     driver.ok("RespondDecisionTaskCompleted", json!({ "taskToken": token, "decisions": [close] }));

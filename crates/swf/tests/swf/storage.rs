@@ -7,8 +7,7 @@ use crate::driver::{Driver, activity, child, decision, timer};
 
 /// Seeded calls of every sort, whether or not they make sense. Returns all the answers.
 fn exercise(driver: &mut Driver, seed: u64) -> Vec<String> {
-    let (mut random, mut tokens, mut answers) =
-        (fastrand::Rng::with_seed(seed), vec![Value::Null], Vec::new());
+    let (mut random, mut tokens, mut answers) = (fastrand::Rng::with_seed(seed), vec![Value::Null], Vec::new());
     for _ in 0..150 {
         let id = random.u8(..4).to_string();
         let decisions = [
@@ -17,10 +16,7 @@ fn exercise(driver: &mut Driver, seed: u64) -> Vec<String> {
             child(&id),
             decision("CancelTimer", &json!({ "timerId": id })),
             decision("RequestCancelActivityTask", &json!({ "activityId": id })),
-            decision(
-                "SignalExternalWorkflowExecution",
-                &json!({ "workflowId": id, "signalName": "s" }),
-            ),
+            decision("SignalExternalWorkflowExecution", &json!({ "workflowId": id, "signalName": "s" })),
             decision("RequestCancelExternalWorkflowExecution", &json!({ "workflowId": id })),
             decision("ContinueAsNewWorkflowExecution", &json!({})),
             decision("CompleteWorkflowExecution", &json!({})),
@@ -46,9 +42,7 @@ fn exercise(driver: &mut Driver, seed: u64) -> Vec<String> {
             "decisions": [random.choice(&decisions[..7]), random.choice(&decisions)],
         });
         let answer = driver.call(operations[random.usize(..operations.len())], request.clone());
-        if let Some(task) =
-            answer.as_ref().ok().filter(|answer| answer["startedEventId"].as_u64() > Some(0))
-        {
+        if let Some(task) = answer.as_ref().ok().filter(|answer| answer["startedEventId"].as_u64() > Some(0)) {
             request["taskToken"] = task["taskToken"].clone();
             if driver.call("RespondDecisionTaskCompleted", request).is_err() {
                 tokens.push(task["taskToken"].clone());
@@ -63,11 +57,8 @@ fn exercise(driver: &mut Driver, seed: u64) -> Vec<String> {
 #[test]
 fn restarting_after_every_call_changes_no_answer_and_leaks_no_record() {
     for seed in 0..6 {
-        let config = Config {
-            virtual_time: seed % 2 == 0,
-            poll_duration: std::time::Duration::ZERO,
-            ..Config::default()
-        };
+        let config =
+            Config { virtual_time: seed % 2 == 0, poll_duration: std::time::Duration::ZERO, ..Config::default() };
         let (mut steady, mut restarted) = (Driver::new(config.clone()), Driver::new(config));
         let empty = steady.store.len();
         restarted.restarts = true;
@@ -86,17 +77,10 @@ fn an_open_lambda_task_is_invoked_again_after_a_restart() {
     let mut driver = Driver::new(Config::default());
     driver.restarts = true;
     let run = driver.start("a");
-    driver.decide(&[decision(
-        "ScheduleLambdaFunction",
-        &json!({ "id": "x", "name": "f", "input": "1" }),
-    )]);
+    driver.decide(&[decision("ScheduleLambdaFunction", &json!({ "id": "x", "name": "f", "input": "1" }))]);
     let call = driver.swf.poll_invocation().unwrap();
     assert_eq!((call.function.as_str(), call.input.as_deref()), ("f", Some("1")));
-    driver.swf.finish_invocation(
-        &call.token,
-        InvocationOutcome::Completed("2".into()),
-        driver.now(),
-    );
+    driver.swf.finish_invocation(&call.token, InvocationOutcome::Completed("2".into()), driver.now());
     let history = driver.swf.joined_history(&run).unwrap();
     let completed = history.iter().find(|event| event.kind == "LambdaFunctionCompleted").unwrap();
     assert_eq!((completed.subject.as_deref(), completed.origin), (Some("f (x)"), Some(5)));

@@ -49,17 +49,13 @@ fn a_parent_and_its_child_share_a_clock() {
     driver.decide(&[timer("t", 300)]);
     driver.decide(&[]);
     let child = driver.swf.executions().next().unwrap().run_id;
-    assert_eq!(
-        [driver.times(&child, "TimerFired"), driver.times(&parent, "TimerFired")],
-        [[301.0], [701.0]]
-    );
+    assert_eq!([driver.times(&child, "TimerFired"), driver.times(&parent, "TimerFired")], [[301.0], [701.0]]);
 }
 
 #[test]
 fn a_parked_poll_gets_the_next_task_or_ends_empty() {
     let mut driver = Driver::new(Config::default());
-    let polls = [(); 2]
-        .map(|()| driver.send("PollForDecisionTask", json!({ "taskList": { "name": "l" } })));
+    let polls = [(); 2].map(|()| driver.send("PollForDecisionTask", json!({ "taskList": { "name": "l" } })));
     assert_eq!(driver.swf.poll_reply(), None);
     driver.start("a");
     let (id, task) = driver.swf.poll_reply().unwrap();
@@ -76,10 +72,7 @@ fn a_dropped_poll_takes_a_task_only_if_asked_to() {
         let poll = driver.send("PollForDecisionTask", json!({ "taskList": { "name": "l" } }));
         driver.swf.abandon(poll);
         let run = driver.start("a");
-        assert_eq!(
-            driver.times(&run, "DecisionTaskStarted").len(),
-            usize::from(deliver_to_dropped_polls)
-        );
+        assert_eq!(driver.times(&run, "DecisionTaskStarted").len(), usize::from(deliver_to_dropped_polls));
         assert_eq!(driver.swf.poll_reply(), None);
     }
 }

@@ -45,9 +45,8 @@ impl Resolver<'_> {
                     }
                 }
                 ("Equals", [left, right]) => {
-                    let [left, right] = [left, right].map(|side| {
-                        this.resolve(side).as_ref().map(plain_text).unwrap_or_default()
-                    });
+                    let [left, right] =
+                        [left, right].map(|side| this.resolve(side).as_ref().map(plain_text).unwrap_or_default());
                     (!left.contains("${") && !right.contains("${")).then_some(left == right)
                 }
                 _ => this.text_of(Some(node))?.parse().ok(),

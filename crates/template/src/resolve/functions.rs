@@ -118,17 +118,14 @@ impl Resolver<'_> {
             return Some(list.clone());
         }
         let parts: Vec<_> = list.as_items()?.iter().map(plain_text).collect();
-        self.charge(separator.len().saturating_mul(parts.len()), span)
-            .then(|| text_node(parts.join(separator), span))
+        self.charge(separator.len().saturating_mul(parts.len()), span).then(|| text_node(parts.join(separator), span))
     }
 
     fn select(&mut self, index: &Node, list: &Node, span: &Span) -> Option<Node> {
         let (index, items) = (plain_text(index).parse::<usize>().ok()?, list.as_items()?);
         // A stand-in that was split may have fewer parts than the real value.
         let missing = || format!("Select.{index}");
-        Some(
-            items.get(index).cloned().unwrap_or_else(|| self.unknown(&missing(), "The item", span)),
-        )
+        Some(items.get(index).cloned().unwrap_or_else(|| self.unknown(&missing(), "The item", span)))
     }
 
     fn find_in_map(&mut self, keys: [&Node; 3], default: Option<&Node>, span: &Span) -> Node {

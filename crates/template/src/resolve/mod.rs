@@ -103,17 +103,11 @@ impl<'a> Resolver<'a> {
     }
 
     /// The same, passing the result of each outermost function through `adjust`.
-    pub(crate) fn resolve_with(
-        &mut self,
-        node: &Node,
-        adjust: &mut dyn FnMut(Node) -> Node,
-    ) -> Option<Node> {
+    pub(crate) fn resolve_with(&mut self, node: &Node, adjust: &mut dyn FnMut(Node) -> Node) -> Option<Node> {
         self.nested(&node.span, |this| {
             let content = if let Some((name, argument)) = as_call(node) {
                 let result = this.call(name, &argument, &node.span)?;
-                return this
-                    .charge(result.to_value().json_len(), &node.span)
-                    .then(|| adjust(result));
+                return this.charge(result.to_value().json_len(), &node.span).then(|| adjust(result));
             } else if let Some(items) = node.as_items() {
                 let items = items.iter().filter_map(|item| this.resolve_with(item, adjust));
                 Content::Array(items.collect())
@@ -124,11 +118,7 @@ impl<'a> Resolver<'a> {
                         let included = this.call("Transform", value, key_span);
                         resolved.extend_from_slice(included?.as_members().unwrap_or_default());
                     } else if let Some(value) = this.resolve_with(value, adjust) {
-                        resolved.push(Member {
-                            key: key.clone(),
-                            key_span: key_span.clone(),
-                            value,
-                        });
+                        resolved.push(Member { key: key.clone(), key_span: key_span.clone(), value });
                     }
                 }
                 Content::Object(resolved)
@@ -159,8 +149,7 @@ impl<'a> Resolver<'a> {
         let (known, errors) = (self.diagnostics.len(), self.errors);
         let result = work(self);
         self.errors = errors;
-        let faults =
-            self.diagnostics.split_off(known).into_iter().filter(|it| it.code != NOT_RESOLVED);
+        let faults = self.diagnostics.split_off(known).into_iter().filter(|it| it.code != NOT_RESOLVED);
         self.diagnostics.extend(faults.map(|it| Diagnostic { severity: Severity::Warning, ..it }));
         result
     }
@@ -206,8 +195,7 @@ impl<'a> Resolver<'a> {
     fn report(&mut self, diagnostic: Diagnostic) {
         let mut alike = self.diagnostics.iter().filter(|it| it.severity == diagnostic.severity);
         let is_repeat = |known: &Diagnostic| {
-            known.message == diagnostic.message
-                && (known.span == diagnostic.span || !known.is_error())
+            known.message == diagnostic.message && (known.span == diagnostic.span || !known.is_error())
         };
         if alike.clone().count() < MAX_DIAGNOSTICS && !alike.any(is_repeat) {
             self.diagnostics.push(diagnostic);

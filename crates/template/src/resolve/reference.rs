@@ -19,8 +19,7 @@ impl Resolver<'_> {
         if let Some(parameter) = self.parameters.get(target) {
             return Some(self.parameter(target, &parameter.value, span));
         }
-        let (id, attribute) =
-            target.split_once('.').map_or((target, None), |it| (it.0, Some(it.1)));
+        let (id, attribute) = target.split_once('.').map_or((target, None), |it| (it.0, Some(it.1)));
         let given = self.options.substitutions.get(target).cloned();
         let value = given.or_else(|| self.pseudo_parameter(target)).or_else(|| {
             let resource = self.resource(id)?;
@@ -36,12 +35,9 @@ impl Resolver<'_> {
         let kind = declaration.get("Type").map(plain_text).unwrap_or_default();
         // The default of such a parameter is only the key under which AWS keeps the value.
         let default = declaration.get("Default").filter(|_| !kind.starts_with("AWS::SSM::"));
-        let default =
-            default.map(|it| if it.to_value().is_null() { String::new() } else { plain_text(it) });
+        let default = default.map(|it| if it.to_value().is_null() { String::new() } else { plain_text(it) });
         match self.options.substitutions.get(name).cloned().or(default) {
-            Some(value) if kind.contains("List") => {
-                list_node(value.split(',').map(str::trim), span)
-            }
+            Some(value) if kind.contains("List") => list_node(value.split(',').map(str::trim), span),
             Some(value) => text_node(value, span),
             None => self.unknown(name, "The parameter", span),
         }
@@ -63,8 +59,7 @@ impl Resolver<'_> {
     }
 
     fn undeclared(&mut self, target: &str, id: &str, span: &Span) -> Node {
-        if self.resources.contains_key(id) || id == "AWS::NotificationARNs" || self.may_generate(id)
-        {
+        if self.resources.contains_key(id) || id == "AWS::NotificationARNs" || self.may_generate(id) {
             return self.unknown(target, "The value of", span);
         }
         let names = self.parameters.keys().chain(self.resources.keys()).copied();
@@ -78,13 +73,13 @@ impl Resolver<'_> {
         let transforms = self.root.get("Transform");
         let transforms = transforms.map(|it| it.as_items().unwrap_or(std::slice::from_ref(it)));
         // SAM names what it adds after the resource that it is for.
-        let mut owners =
-            (1..id.len().min(MAX_ID_BYTES)).filter_map(|end| self.resource(id.get(..end)?));
+        let mut owners = (1..id.len().min(MAX_ID_BYTES)).filter_map(|end| self.resource(id.get(..end)?));
         let is_sam_made = id.starts_with("Serverless") || owners.any(Resource::is_serverless);
         self.resources.keys().any(|key| key.starts_with("Fn::"))
-            || transforms.unwrap_or_default().iter().any(|transform| {
-                is_sam_made || !plain_text(transform).starts_with("AWS::Serverless")
-            })
+            || transforms
+                .unwrap_or_default()
+                .iter()
+                .any(|transform| is_sam_made || !plain_text(transform).starts_with("AWS::Serverless"))
     }
 
     /// The user's value for `name`, or else a placeholder and a warning.

@@ -107,9 +107,7 @@ impl<'a> Resolver<'a> {
         let name = self.name(resource);
         let options = self.options;
         match resource.service_and_noun() {
-            ("StepFunctions", "StateMachine") => {
-                options.arn("states", &format!("stateMachine:{name}"))
-            }
+            ("StepFunctions", "StateMachine") => options.arn("states", &format!("stateMachine:{name}")),
             ("StepFunctions", "Activity") => options.arn("states", &format!("activity:{name}")),
             ("Lambda", "Function") => options.arn("lambda", &format!("function:{name}")),
             ("Lambda", noun @ ("Alias" | "Version")) => {
@@ -124,18 +122,12 @@ impl<'a> Resolver<'a> {
                 format!("arn:aws:iam::{}:{}/{name}", options.account, noun.to_lowercase())
             }
             (service @ ("SNS" | "SQS"), _) => options.arn(&service.to_lowercase(), &name),
-            (service, noun) => {
-                options.arn(&service.to_lowercase(), &format!("{}/{name}", noun.to_lowercase()))
-            }
+            (service, noun) => options.arn(&service.to_lowercase(), &format!("{}/{name}", noun.to_lowercase())),
         }
     }
 
     /// What `Fn::GetAtt` gives, or `Ref` if there is no `attribute`. `None` if it could be anything.
-    pub(super) fn attribute(
-        &mut self,
-        resource: Resource<'a>,
-        attribute: Option<&str>,
-    ) -> Option<String> {
+    pub(super) fn attribute(&mut self, resource: Resource<'a>, attribute: Option<&str>) -> Option<String> {
         let (service, noun) = resource.service_and_noun();
         let name = self.name(resource);
         let is_function = resource.kind() == "Lambda::Function";

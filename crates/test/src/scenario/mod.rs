@@ -52,10 +52,8 @@ impl Scenario {
 
     /// Runs it on `workflow`, normally its suite's. The inner error tells which expectations were not met.
     pub async fn run(&self, workflow: &Workflow) -> Result<Result<(), String>, Error> {
-        let mut workflow = self
-            .mocks
-            .iter()
-            .fold(workflow.clone(), |workflow, (target, mock)| workflow.mock(target, mock.clone()));
+        let mut workflow =
+            self.mocks.iter().fold(workflow.clone(), |workflow, (target, mock)| workflow.mock(target, mock.clone()));
         if let Some(seed) = self.seed {
             workflow = workflow.seed(seed);
         }
@@ -63,15 +61,8 @@ impl Scenario {
             workflow = workflow.start_time(time);
         }
         let outcome = Execution::start(&workflow, &self.input).await?.finish().await?;
-        let complaints: Vec<String> = self
-            .expectations
-            .iter()
-            .filter_map(|expectation| expectation.check(&outcome).err())
-            .collect();
-        Ok(if complaints.is_empty() {
-            Ok(())
-        } else {
-            Err(format!("{}\n{}", complaints.join("\n"), outcome.story()))
-        })
+        let complaints: Vec<String> =
+            self.expectations.iter().filter_map(|expectation| expectation.check(&outcome).err()).collect();
+        Ok(if complaints.is_empty() { Ok(()) } else { Err(format!("{}\n{}", complaints.join("\n"), outcome.story())) })
     }
 }

@@ -17,20 +17,9 @@ use crate::{Error, Loader, Mock, Workflow};
 
 const SUITE_KEYS: [&str; 6] = ["definition", "machine", "set", "express", "mocks", "scenarios"];
 const SCENARIO_KEYS: [&str; 6] = ["name", "input", "seed", "start_time", "mocks", "expect"];
-const RESPONSE_KEYS: [&str; 8] =
-    ["return", "payload", "error", "cause", "never", "times", "after", "item"];
-const EXPECT_KEYS: [&str; 10] = [
-    "output",
-    "error",
-    "cause",
-    "fails",
-    "path",
-    "visits",
-    "attempts",
-    "task_inputs",
-    "variables",
-    "seconds",
-];
+const RESPONSE_KEYS: [&str; 8] = ["return", "payload", "error", "cause", "never", "times", "after", "item"];
+const EXPECT_KEYS: [&str; 10] =
+    ["output", "error", "cause", "fails", "path", "visits", "attempts", "task_inputs", "variables", "seconds"];
 
 type Read<T> = Result<T, Box<Diagnostic>>;
 
@@ -44,11 +33,8 @@ pub(super) fn suite(source: &Source) -> Result<Suite, Error> {
         keys(&root, &SUITE_KEYS)?;
         Ok((loader(&root, folder)?, mocks(&root)?, scenarios(required(&root, "scenarios")?)?))
     });
-    let (loader, shared, scenarios) =
-        parts.map_err(|diagnostic| Error::new(source.render(&diagnostic, false)))?;
-    let workflow = shared
-        .into_iter()
-        .fold(loader.load()?, |workflow, (target, mock)| workflow.mock(&target, mock));
+    let (loader, shared, scenarios) = parts.map_err(|diagnostic| Error::new(source.render(&diagnostic, false)))?;
+    let workflow = shared.into_iter().fold(loader.load()?, |workflow, (target, mock)| workflow.mock(&target, mock));
     Ok(Suite { workflow, scenarios })
 }
 
@@ -60,9 +46,7 @@ fn loader(root: &Node, folder: &Path) -> Read<Loader> {
     if root.get("express").map(flag).transpose()? == Some(true) {
         loader = loader.express();
     }
-    entries(root.get("set"))?
-        .iter()
-        .try_fold(loader, |loader, entry| Ok(loader.set(&entry.key, &text(&entry.value)?)))
+    entries(root.get("set"))?.iter().try_fold(loader, |loader, entry| Ok(loader.set(&entry.key, &text(&entry.value)?)))
 }
 
 fn scenarios(list: &Node) -> Read<Vec<Scenario>> {
@@ -96,8 +80,7 @@ fn scenarios(list: &Node) -> Read<Vec<Scenario>> {
 
 fn mocks(owner: &Node) -> Read<Vec<(String, Mock)>> {
     let mock = |entry: &Member| {
-        let responses =
-            one_or_many(&entry.value).iter().map(response).collect::<Read<Vec<Mock>>>()?;
+        let responses = one_or_many(&entry.value).iter().map(response).collect::<Read<Vec<Mock>>>()?;
         let mock = responses
             .into_iter()
             .reduce(Mock::then)
@@ -119,19 +102,12 @@ fn response(node: &Node) -> Read<Mock> {
     ];
     let mut given = actions.into_iter().flatten();
     let (Some(action), None) = (given.next(), given.next()) else {
-        return Err(fault(
-            "a response has exactly one of `return`, `payload`, `error` and `never`",
-            &node.span,
-        ));
+        return Err(fault("a response has exactly one of `return`, `payload`, `error` and `never`", &node.span));
     };
     let times = node.get("times").map(count).transpose()?.unwrap_or(1);
-    let mock = Mock::of(action)
-        .times(times)
-        .after(node.get("after").map(seconds).transpose()?.unwrap_or_default());
+    let mock = Mock::of(action).times(times).after(node.get("after").map(seconds).transpose()?.unwrap_or_default());
     match node.get("item") {
-        Some(indices) => {
-            Ok(mock.for_item(one_or_many(indices).iter().map(count).collect::<Read<Vec<u64>>>()?))
-        }
+        Some(indices) => Ok(mock.for_item(one_or_many(indices).iter().map(count).collect::<Read<Vec<u64>>>()?)),
         None => Ok(mock),
     }
 }
@@ -156,9 +132,7 @@ fn expectations(node: Option<&Node>) -> Read<Vec<Expectation>> {
             }
             "visits" => by_name(&|state, node| Ok(Expectation::Visits(state, count(node)?)))?,
             "attempts" => by_name(&|state, node| Ok(Expectation::Attempts(state, count(node)?)))?,
-            "task_inputs" => {
-                by_name(&|state, node| Ok(Expectation::TaskInput(state, node.to_value())))?
-            }
+            "task_inputs" => by_name(&|state, node| Ok(Expectation::TaskInput(state, node.to_value())))?,
             "variables" => by_name(&|name, node| Ok(Expectation::Variable(name, node.to_value())))?,
             _ => vec![Expectation::Elapsed(seconds(value)?)],
         });
@@ -172,15 +146,11 @@ fn expectations(node: Option<&Node>) -> Read<Vec<Expectation>> {
 }
 
 fn keys(node: &Node, allowed: &[&str]) -> Read<()> {
-    let Some(stray) =
-        entries(Some(node))?.iter().find(|entry| !allowed.contains(&entry.key.as_str()))
-    else {
+    let Some(stray) = entries(Some(node))?.iter().find(|entry| !allowed.contains(&entry.key.as_str())) else {
         return Ok(());
     };
-    let hint = nearest(&stray.key, allowed.iter().copied()).map_or_else(
-        || format!("the keys here are: {}", allowed.join(", ")),
-        |near| format!("did you mean `{near}`?"),
-    );
+    let hint = nearest(&stray.key, allowed.iter().copied())
+        .map_or_else(|| format!("the keys here are: {}", allowed.join(", ")), |near| format!("did you mean `{near}`?"));
     Err(Box::new(fault(format!("unknown key `{}`", stray.key), &stray.key_span).with_hint(hint)))
 }
 
@@ -195,8 +165,7 @@ fn entries(node: Option<&Node>) -> Read<&[Member]> {
 }
 
 fn required<'a>(node: &'a Node, key: &str) -> Read<&'a Node> {
-    node.get(key)
-        .ok_or_else(|| fault(format!("`{key}` is missing"), &(node.span.start..node.span.start)))
+    node.get(key).ok_or_else(|| fault(format!("`{key}` is missing"), &(node.span.start..node.span.start)))
 }
 
 fn one_or_many(node: &Node) -> &[Node] {
@@ -221,8 +190,7 @@ fn count<T: TryFrom<i64>>(node: &Node) -> Read<T> {
 }
 
 fn seconds(node: &Node) -> Read<Duration> {
-    let seconds =
-        node.to_value().as_f64().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
+    let seconds = node.to_value().as_f64().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
     seconds.ok_or_else(|| fault("expected a number of seconds", &node.span))
 }
 
@@ -234,13 +202,7 @@ mod tests {
     fn the_schema_has_the_keys_that_are_read() {
         let schema = stepwell_asl::Value::parse(crate::scenario::SCHEMA).unwrap();
         let keys_of = |part: &stepwell_asl::Value| -> Vec<String> {
-            part.get("properties")
-                .unwrap()
-                .as_object()
-                .unwrap()
-                .iter()
-                .map(|(key, _)| key.to_string())
-                .collect()
+            part.get("properties").unwrap().as_object().unwrap().iter().map(|(key, _)| key.to_string()).collect()
         };
         let part = |name| keys_of(schema.get("definitions").unwrap().get(name).unwrap());
         assert_eq!(keys_of(&schema), SUITE_KEYS);

@@ -14,9 +14,9 @@ fn quoted(text: &str) -> String {
 /// A scenario with a mock for every Task, for a person to fill in. `heading` is the file's `definition` and so on.
 pub fn starter(heading: &Value, program: &Program) -> String {
     let mut file = opening(heading, "succeeds", &object! {});
-    let tasks = program.states().filter_map(|(_, state)| {
-        if let StateKind::Task(task) = &state.kind { Some((state, task)) } else { None }
-    });
+    let tasks = program
+        .states()
+        .filter_map(|(_, state)| if let StateKind::Task(task) = &state.kind { Some((state, task)) } else { None });
     for (index, (state, task)) in tasks.enumerate() {
         let invokes = matches!(&task.resource, Resource::Integration(to) if to.service == "lambda" && to.pattern != Pattern::Callback);
         let key = if invokes { "payload" } else { "return" };
@@ -45,17 +45,13 @@ pub fn from_history(
     }
     let mut responses: BTreeMap<&Text, Vec<String>> = BTreeMap::new();
     for visit in &history.visits {
-        for attempt in visit
-            .attempts
-            .iter()
-            .filter(|attempt| attempt.opened.kind.schedules_task() || attempt.map_run.is_some())
+        for attempt in
+            visit.attempts.iter().filter(|attempt| attempt.opened.kind.schedules_task() || attempt.map_run.is_some())
         {
             let mut members = match &attempt.outcome {
                 // The history has a Map Run's result only as its state's output.
                 Some((Outcome::Succeeded(_), _)) if attempt.map_run.is_some() => {
-                    let result = program
-                        .find(&visit.state)
-                        .and_then(|id| visit.map_run_result(&program[id]));
+                    let result = program.find(&visit.state).and_then(|id| visit.map_run_result(&program[id]));
                     vec![("return", result.or_else(|| visit.output().cloned()).unwrap_or_default())]
                 }
                 Some((Outcome::Succeeded(result), _)) => vec![("return", result.clone())],
@@ -70,16 +66,10 @@ pub fn from_history(
             if !visit.iterations.is_empty() {
                 members.push((
                     "item",
-                    visit
-                        .iterations
-                        .iter()
-                        .map(|index| Value::from(*index))
-                        .collect::<Vec<_>>()
-                        .into(),
+                    visit.iterations.iter().map(|index| Value::from(*index)).collect::<Vec<_>>().into(),
                 ));
             }
-            let members: Vec<String> =
-                members.iter().map(|(key, value)| format!("{key}: {value}")).collect();
+            let members: Vec<String> = members.iter().map(|(key, value)| format!("{key}: {value}")).collect();
             responses.entry(&visit.state).or_default().push(members.join("\n          "));
         }
     }
@@ -92,32 +82,24 @@ pub fn from_history(
             responses.join("\n        - ")
         );
     }
-    let path: Vec<String> = history
-        .visits
-        .iter()
-        .filter(|visit| visit.parent.is_none())
-        .map(|visit| quoted(&visit.state))
-        .collect();
-    let ending =
-        match (history.closing().map(|closing| (closing.kind, closing.failure().error)), output) {
-            (Some((EventType::ExecutionSucceeded, _)), Some(output)) => format!("output: {output}"),
-            (Some((EventType::ExecutionSucceeded, _)), None) => "fails: false".to_owned(),
-            (Some((EventType::ExecutionFailed, Some(error))), _) => {
-                format!("error: {}", quoted(&error))
-            }
-            _ => "fails: true".to_owned(),
-        };
+    let path: Vec<String> =
+        history.visits.iter().filter(|visit| visit.parent.is_none()).map(|visit| quoted(&visit.state)).collect();
+    let ending = match (history.closing().map(|closing| (closing.kind, closing.failure().error)), output) {
+        (Some((EventType::ExecutionSucceeded, _)), Some(output)) => format!("output: {output}"),
+        (Some((EventType::ExecutionSucceeded, _)), None) => "fails: false".to_owned(),
+        (Some((EventType::ExecutionFailed, Some(error))), _) => {
+            format!("error: {}", quoted(&error))
+        }
+        _ => "fails: true".to_owned(),
+    };
     let _ = writeln!(file, "    expect:\n      path: [{}]\n      {ending}", path.join(", "));
     file
 }
 
 fn opening(heading: &Value, name: &str, input: &Value) -> String {
     let mut file = String::new();
-    for (key, value) in heading
-        .as_object()
-        .into_iter()
-        .flat_map(stepwell_asl::Object::iter)
-        .filter(|(_, value)| !value.is_null())
+    for (key, value) in
+        heading.as_object().into_iter().flat_map(stepwell_asl::Object::iter).filter(|(_, value)| !value.is_null())
     {
         let _ = writeln!(file, "{key}: {value}");
     }

@@ -52,11 +52,7 @@ impl Simulation {
     }
 
     /// Performs an activity type with `handler`, on every task list.
-    pub fn activity<I, O, S>(
-        mut self,
-        kind: ActivityType<I, O>,
-        handler: impl IntoHandler<S>,
-    ) -> Self {
+    pub fn activity<I, O, S>(mut self, kind: ActivityType<I, O>, handler: impl IntoHandler<S>) -> Self {
         self.activities.insert((kind.name.into(), kind.version.into()), handler.into_handler());
         self
     }

@@ -49,12 +49,9 @@ impl Service {
     pub(super) fn send(&self, operation: &str, request: &Value) -> Result<String, Error> {
         let mut swf = self.swf();
         swf.call(0, operation, "us-east-1", request.to_string().as_bytes(), self.now());
-        let (_, reply) =
-            swf.poll_reply().expect("with no poll duration, every call is answered at once");
-        reply.map_err(|fault| Error::Service {
-            code: Some(fault.code.into()),
-            message: format!("{operation}: {fault}"),
-        })
+        let (_, reply) = swf.poll_reply().expect("with no poll duration, every call is answered at once");
+        reply
+            .map_err(|fault| Error::Service { code: Some(fault.code.into()), message: format!("{operation}: {fault}") })
     }
 
     pub(super) fn finish_invocation(&self, token: &str, outcome: InvocationOutcome) {
@@ -64,11 +61,7 @@ impl Service {
 
 /// For a decider's own calls, which never wait.
 impl Transport for Service {
-    fn call<'a>(
-        &'a self,
-        operation: &'static str,
-        request: &'a Value,
-    ) -> BoxFuture<'a, Result<String, Error>> {
+    fn call<'a>(&'a self, operation: &'static str, request: &'a Value) -> BoxFuture<'a, Result<String, Error>> {
         Box::pin(std::future::ready(self.send(operation, request)))
     }
 

@@ -63,8 +63,7 @@ impl World {
             return Ok(false);
         }
         let left = limit.map(|limit| limit.saturating_sub(service.elapsed()));
-        let tick =
-            [service.until_next_deadline(), left].into_iter().flatten().fold(TICK, Duration::min);
+        let tick = [service.until_next_deadline(), left].into_iter().flatten().fold(TICK, Duration::min);
         match timeout(tick, crew.handlers.join_next()).await {
             Ok(Some(Ok((token, result)))) => crew.report(service, &token, result),
             Ok(_) => {}
@@ -84,8 +83,7 @@ impl World {
             if left.is_zero() {
                 return Ok(());
             }
-            self.service
-                .pass(self.service.until_next_deadline().map_or(left, |next| next.min(left)));
+            self.service.pass(self.service.until_next_deadline().map_or(left, |next| next.min(left)));
         }
     }
 
@@ -101,20 +99,13 @@ impl World {
             let what = if waits.is_empty() { "a signal".to_owned() } else { waits.join(" and ") };
             format!("{} is waiting for {what}", run.workflow_id)
         });
-        Err(Error::Other(format!(
-            "nothing more can happen: {}",
-            open.collect::<Vec<_>>().join("; ")
-        )))
+        Err(Error::Other(format!("nothing more can happen: {}", open.collect::<Vec<_>>().join("; "))))
     }
 }
 
 /// For the test's own calls. Awaiting a result is what drives the world.
 impl Transport for World {
-    fn call<'a>(
-        &'a self,
-        operation: &'static str,
-        request: &'a Value,
-    ) -> BoxFuture<'a, Result<String, Error>> {
+    fn call<'a>(&'a self, operation: &'static str, request: &'a Value) -> BoxFuture<'a, Result<String, Error>> {
         self.service.call(operation, request)
     }
 
@@ -151,10 +142,7 @@ impl Crew {
             } else if let Some(task) = DecisionTask::from_json(&answer)? {
                 let token = task.token.clone();
                 let decisions = task.decide(&self.code.workflows, service, poll.clone()).await?;
-                service.send(
-                    "RespondDecisionTaskCompleted",
-                    &json!({ "taskToken": token, "decisions": decisions }),
-                )?;
+                service.send("RespondDecisionTaskCompleted", &json!({ "taskToken": token, "decisions": decisions }))?;
             }
         }
         while let Some(call) = { service.swf().poll_invocation() } {
@@ -199,16 +187,11 @@ impl Crew {
         let Some(job) = self.jobs.remove(token) else { return };
         if !job.is_activity {
             let failed = |(reason, details)| InvocationOutcome::Failed { reason, details };
-            let outcome = result
-                .map_err(TaskError::into_parts)
-                .map_or_else(failed, InvocationOutcome::Completed);
+            let outcome = result.map_err(TaskError::into_parts).map_or_else(failed, InvocationOutcome::Completed);
             return service.finish_invocation(token, outcome);
         }
         let completed = result.and_then(|result| {
-            match service.send(
-                "RespondActivityTaskCompleted",
-                &json!({ "taskToken": token, "result": result }),
-            ) {
+            match service.send("RespondActivityTaskCompleted", &json!({ "taskToken": token, "result": result })) {
                 Err(error) if error.code() == Some("ValidationException") => {
                     Err(TaskError::new(names::OUTPUT_TOO_LARGE, error))
                 }
@@ -229,10 +212,8 @@ impl Crew {
         self.jobs.retain(|token, job| {
             let request = json!({ "taskToken": token });
             let is_wanted = if job.is_activity {
-                let status =
-                    service.send("RecordActivityTaskHeartbeat", &request).unwrap_or_default();
-                serde_json::from_str(&status)
-                    .is_ok_and(|status: Value| status["cancelRequested"] == false)
+                let status = service.send("RecordActivityTaskHeartbeat", &request).unwrap_or_default();
+                serde_json::from_str(&status).is_ok_and(|status: Value| status["cancelRequested"] == false)
             } else {
                 service.swf().is_invoking(token)
             };

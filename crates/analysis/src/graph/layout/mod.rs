@@ -70,19 +70,14 @@ const BELOW: usize = 1;
 /// Lays out boxes of these sizes from the first one down. The box `last`, if any, gets the bottom layer to itself.
 pub(super) fn lay_out(boxes: &[Size], links: &[Link], last: Option<usize>) -> Layout {
     let layers = assign_layers(boxes.len(), links, last);
-    let mut cells: Vec<Cell> = boxes
-        .iter()
-        .zip(&layers)
-        .map(|(&size, &layer)| Cell { size, layer, ..Cell::default() })
-        .collect();
+    let mut cells: Vec<Cell> =
+        boxes.iter().zip(&layers).map(|(&size, &layer)| Cell { size, layer, ..Cell::default() }).collect();
     let chains = thread(&mut cells, links);
     let rows = order::rows(&cells);
     let centres = place::centres(&cells, &rows);
     let bands = bands(&cells, &rows, &centres);
-    let right =
-        cells.iter().zip(&centres).map(|(cell, x)| x + cell.size.width / 2.0).fold(0.0, f64::max);
-    let corner =
-        |(cell, x): (&Cell, &f64)| Point { x: x - cell.size.width / 2.0, y: bands[cell.layer].0 };
+    let right = cells.iter().zip(&centres).map(|(cell, x)| x + cell.size.width / 2.0).fold(0.0, f64::max);
+    let corner = |(cell, x): (&Cell, &f64)| Point { x: x - cell.size.width / 2.0, y: bands[cell.layer].0 };
     let placed = Placed { cells: &cells, centres: &centres, bands: &bands };
     Layout {
         size: Size { width: right, height: bands.last().map_or(0.0, |band| band.1) },
@@ -99,8 +94,7 @@ fn assign_layers(count: usize, links: &[Link], last: Option<usize>) -> Vec<usize
     }
     let (mut is_seen, mut finished) = (vec![false; count], Vec::new());
     for root in 0..count {
-        let mut path =
-            Vec::from_iter((!std::mem::replace(&mut is_seen[root], true)).then_some((root, 0)));
+        let mut path = Vec::from_iter((!std::mem::replace(&mut is_seen[root], true)).then_some((root, 0)));
         while let Some((node, tried)) = path.pop() {
             let Some(&target) = targets[node].get(tried) else {
                 finished.push(node);
@@ -118,8 +112,7 @@ fn assign_layers(count: usize, links: &[Link], last: Option<usize>) -> Vec<usize
         }
     }
     if let Some(last) = last {
-        layers[last] =
-            (0..count).filter(|node| *node != last).map(|node| layers[node] + 2).max().unwrap_or(0);
+        layers[last] = (0..count).filter(|node| *node != last).map(|node| layers[node] + 2).max().unwrap_or(0);
     }
     layers
 }
@@ -133,14 +126,11 @@ struct Chain {
 fn thread(cells: &mut Vec<Cell>, links: &[Link]) -> Vec<Chain> {
     // The two lines that each long edge could join: the one into its target, and the one out of its source.
     let choices = |cells: &[Cell], link: &Link| {
-        let kind = usize::from(link.is_side) * 4
-            + usize::from(cells[link.from].layer > cells[link.to].layer) * 2;
+        let kind = usize::from(link.is_side) * 4 + usize::from(cells[link.from].layer > cells[link.to].layer) * 2;
         [link.to * 8 + kind, link.from * 8 + kind + 1]
     };
     let mut riders = vec![0_usize; cells.len() * 8];
-    for link in
-        links.iter().filter(|link| cells[link.from].layer.abs_diff(cells[link.to].layer) > 2)
-    {
+    for link in links.iter().filter(|link| cells[link.from].layer.abs_diff(cells[link.to].layer) > 2) {
         for line in choices(cells, link) {
             riders[line] += 1;
         }
@@ -157,13 +147,7 @@ fn thread(cells: &mut Vec<Cell>, links: &[Link]) -> Vec<Chain> {
         let is_downward = cells[far].layer >= hub_layer;
         let extend = |cells: &mut Vec<Cell>, from: usize, size, steps| {
             let layer = if is_downward { hub_layer + steps } else { hub_layer - steps };
-            cells.push(Cell {
-                size,
-                layer,
-                is_point: true,
-                is_side: link.is_side,
-                ..Cell::default()
-            });
+            cells.push(Cell { size, layer, is_point: true, is_side: link.is_side, ..Cell::default() });
             let added = cells.len() - 1;
             join(cells, from, added);
             added
@@ -174,12 +158,7 @@ fn thread(cells: &mut Vec<Cell>, links: &[Link]) -> Vec<Chain> {
             span.saturating_sub(2),
         );
         while trunk.len() < length && cells.len() < MOST_POINTS {
-            trunk.push(extend(
-                cells,
-                *trunk.last().unwrap_or(&hub),
-                Size::default(),
-                trunk.len() + 1,
-            ));
+            trunk.push(extend(cells, *trunk.last().unwrap_or(&hub), Size::default(), trunk.len() + 1));
         }
         let mut chain = vec![hub];
         chain.extend(trunk.iter().take(length));
@@ -197,11 +176,8 @@ fn thread(cells: &mut Vec<Cell>, links: &[Link]) -> Vec<Chain> {
 }
 
 fn join(cells: &mut [Cell], one: usize, other: usize) {
-    let (upper, lower) =
-        if cells[one].layer < cells[other].layer { (one, other) } else { (other, one) };
-    if cells[upper].layer + 1 == cells[lower].layer
-        && !cells[upper].beside[BELOW].ends_with(&[lower])
-    {
+    let (upper, lower) = if cells[one].layer < cells[other].layer { (one, other) } else { (other, one) };
+    if cells[upper].layer + 1 == cells[lower].layer && !cells[upper].beside[BELOW].ends_with(&[lower]) {
         cells[upper].beside[BELOW].push(lower);
         cells[lower].beside[ABOVE].push(upper);
     }
@@ -213,9 +189,7 @@ fn bands(cells: &[Cell], rows: &[Vec<usize>], centres: &[f64]) -> Vec<(f64, f64)
     let band = |row: &Vec<usize>| {
         let band = (top, top + row.iter().map(|cell| cells[*cell].size.height).fold(0.0, f64::max));
         let shifts = row.iter().flat_map(|&cell| {
-            cells[cell].beside[BELOW]
-                .iter()
-                .map(move |below| (centres[cell] - centres[*below]).abs())
+            cells[cell].beside[BELOW].iter().map(move |below| (centres[cell] - centres[*below]).abs())
         });
         top = band.1 + LAYER_GAP + (shifts.fold(0.0, f64::max) / 7.0).min(60.0).round();
         band
@@ -234,10 +208,7 @@ impl Placed<'_> {
         let band = |cell: usize| self.bands[self.cells[cell].layer];
         let (top, second, end) = (chain.cells[0], chain.cells[1], chain.cells.len() - 1);
         let x = self.port(top, second);
-        let mut points = vec![
-            Point { x, y: band(top).0 + self.cells[top].size.height },
-            Point { x, y: band(top).1 },
-        ];
+        let mut points = vec![Point { x, y: band(top).0 + self.cells[top].size.height }, Point { x, y: band(top).1 }];
         for &cell in chain.cells.iter().filter(|cell| self.cells[**cell].is_point) {
             let (x, (above, below)) = (self.centres[cell], band(cell));
             match &mut points[..] {
@@ -250,8 +221,7 @@ impl Placed<'_> {
         let (above, below) = band(chain.label);
         let label_centre = Point { x: self.centres[chain.label], y: f64::midpoint(above, below) };
         if link.from == link.to {
-            let side =
-                |shift: f64| points.iter().map(move |point| Point { x: point.x + shift, ..*point });
+            let side = |shift: f64| points.iter().map(move |point| Point { x: point.x + shift, ..*point });
             points = side(-6.0).chain(side(6.0).rev()).collect();
         } else {
             let bottom = chain.cells[end];
@@ -266,12 +236,9 @@ impl Placed<'_> {
 
     /// Where a line meets a box: the further off its next point is, the nearer that corner.
     fn port(&self, cell: usize, toward: usize) -> f64 {
-        let (reach, offset) = (
-            (self.cells[cell].size.width / 2.0 - 12.0).max(0.0),
-            self.centres[toward] - self.centres[cell],
-        );
+        let (reach, offset) =
+            ((self.cells[cell].size.width / 2.0 - 12.0).max(0.0), self.centres[toward] - self.centres[cell]);
         let is_alone = self.cells[cell].beside.iter().any(|side| side[..] == [toward]);
-        self.centres[cell]
-            + if is_alone { 0.0 } else { reach * offset / (offset.abs() + reach + 1.0) }
+        self.centres[cell] + if is_alone { 0.0 } else { reach * offset / (offset.abs() + reach + 1.0) }
     }
 }

@@ -19,8 +19,7 @@ pub(super) fn rows(cells: &[Cell]) -> Vec<Vec<usize>> {
         }
         let count = rows.len();
         for step in 0..count {
-            let (layer, side) =
-                if sweep % 2 == 0 { (step, ABOVE) } else { (count - 1 - step, BELOW) };
+            let (layer, side) = if sweep % 2 == 0 { (step, ABOVE) } else { (count - 1 - step, BELOW) };
             sort_by_neighbours(cells, &mut rows[layer], &mut places, side, sweep % 4 >= 2);
         }
         for row in &mut rows {
@@ -37,8 +36,7 @@ pub(super) fn rows(cells: &[Cell]) -> Vec<Vec<usize>> {
 /// The order in which the definition is read, which has no crossings if it is a tree.
 fn depth_first(cells: &[Cell]) -> Vec<Vec<usize>> {
     let mut rows = vec![Vec::new(); cells.iter().map(|cell| cell.layer + 1).max().unwrap_or(0)];
-    let (mut is_seen, mut pending) =
-        (vec![false; cells.len()], (0..cells.len()).rev().collect::<Vec<_>>());
+    let (mut is_seen, mut pending) = (vec![false; cells.len()], (0..cells.len()).rev().collect::<Vec<_>>());
     while let Some(cell) = pending.pop() {
         if !std::mem::replace(&mut is_seen[cell], true) {
             rows[cells[cell].layer].push(cell);
@@ -53,13 +51,7 @@ fn number(row: &[usize], places: &mut [usize]) {
 }
 
 /// Cells with no neighbour on that side stay where they are.
-fn sort_by_neighbours(
-    cells: &[Cell],
-    row: &mut [usize],
-    places: &mut [usize],
-    side: usize,
-    flip_ties: bool,
-) {
+fn sort_by_neighbours(cells: &[Cell], row: &mut [usize], places: &mut [usize], side: usize, flip_ties: bool) {
     let mean = |cell: usize| {
         let beside = &cells[cell].beside[side];
         (beside.iter().map(|other| places[*other]).sum::<usize>() * 64).checked_div(beside.len())
@@ -79,11 +71,7 @@ fn swap_neighbours(cells: &[Cell], row: &mut [usize], places: &mut [usize]) {
         let crossed = |left: usize, right: usize| -> usize {
             let sides = cells[left].beside.iter().zip(&cells[right].beside);
             let pairs = sides.flat_map(|(ones, others)| ones.iter().map(move |one| (one, others)));
-            pairs
-                .map(|(one, others)| {
-                    others.iter().filter(|other| places[**other] < places[*one]).count()
-                })
-                .sum()
+            pairs.map(|(one, others)| others.iter().filter(|other| places[**other] < places[*one]).count()).sum()
         };
         if crossed(row[at], row[at - 1]) < crossed(row[at - 1], row[at]) {
             places.swap(row[at - 1], row[at]);
@@ -98,9 +86,7 @@ fn crossings(cells: &[Cell], rows: &[Vec<usize>], places: &[usize]) -> usize {
         let mut earlier: Vec<usize> = Vec::new();
         for cell in row {
             let ends = || cells[*cell].beside[BELOW].iter().map(|below| places[*below]);
-            count += ends()
-                .map(|end| earlier.len() - earlier.partition_point(|other| *other <= end))
-                .sum::<usize>();
+            count += ends().map(|end| earlier.len() - earlier.partition_point(|other| *other <= end)).sum::<usize>();
             ends().for_each(|end| {
                 earlier.insert(earlier.partition_point(|other| *other <= end), end);
             });

@@ -28,11 +28,7 @@ pub(super) fn centres(cells: &[Cell], rows: &[Vec<usize>]) -> Vec<f64> {
         f64::midpoint(options[1], options[2])
     };
     let balanced: Vec<f64> = (0..cells.len()).map(balance).collect();
-    let left = cells
-        .iter()
-        .zip(&balanced)
-        .map(|(cell, x)| x - cell.size.width / 2.0)
-        .fold(f64::MAX, f64::min);
+    let left = cells.iter().zip(&balanced).map(|(cell, x)| x - cell.size.width / 2.0).fold(f64::MAX, f64::min);
     balanced.iter().map(|x| (x - left).round()).collect()
 }
 
@@ -53,13 +49,8 @@ fn columns(cells: &[Cell], rows: &[Vec<usize>], side: usize) -> Vec<usize> {
                     let mut options = cells[cell].beside[side].clone();
                     options.retain(|other| precedence(&cells[cell], &cells[*other]) == rank);
                     options.sort_unstable_by_key(|other| places[*other]);
-                    let medians = options
-                        .iter()
-                        .skip(options.len().saturating_sub(1) / 2)
-                        .take(2 - options.len() % 2);
-                    chosen[at] = medians
-                        .copied()
-                        .find(|other| left < places[*other] && places[*other] < limits[at]);
+                    let medians = options.iter().skip(options.len().saturating_sub(1) / 2).take(2 - options.len() % 2);
+                    chosen[at] = medians.copied().find(|other| left < places[*other] && places[*other] < limits[at]);
                 }
                 left = chosen[at].map_or(left, |other| places[other]);
             }
@@ -81,9 +72,8 @@ fn precedence(one: &Cell, other: &Cell) -> usize {
 
 /// Pushes the columns as far left as they go, and then draws stragglers up to their right neighbours.
 fn pack(cells: &[Cell], rows: &[Vec<usize>], heads: &[usize]) -> Vec<f64> {
-    let reach = |cell: usize| {
-        cells[cell].size.width / 2.0 + if cells[cell].is_point { POINT_MARGIN } else { BOX_MARGIN }
-    };
+    let reach =
+        |cell: usize| cells[cell].size.width / 2.0 + if cells[cell].is_point { POINT_MARGIN } else { BOX_MARGIN };
     let (mut rights, mut waiting) = (vec![Vec::new(); cells.len()], vec![0_usize; cells.len()]);
     for pair in rows.iter().flat_map(|row| row.windows(2)) {
         rights[heads[pair[0]]].push((heads[pair[1]], reach(pair[0]) + reach(pair[1])));
@@ -100,10 +90,7 @@ fn pack(cells: &[Cell], rows: &[Vec<usize>], heads: &[usize]) -> Vec<f64> {
         }
     }
     for &column in order.iter().rev() {
-        let room = rights[column]
-            .iter()
-            .map(|(right, distance)| centres[*right] - distance)
-            .reduce(f64::min);
+        let room = rights[column].iter().map(|(right, distance)| centres[*right] - distance).reduce(f64::min);
         centres[column] = room.unwrap_or(centres[column]);
     }
     heads.iter().map(|head| centres[*head]).collect()

@@ -7,67 +7,38 @@ use super::result_shapes;
 use crate::api::{Request, text_of};
 use crate::error::{Answer, ApiError};
 
-pub(super) fn read(
-    request: &Request<'_>,
-    program: &Program,
-    state: StateId,
-) -> Answer<Option<Outcome>> {
-    request
-        .get("mock")
-        .map(|mock| outcome(request, mock, program, state))
-        .transpose()
-        .map_err(ApiError::validation)
+pub(super) fn read(request: &Request<'_>, program: &Program, state: StateId) -> Answer<Option<Outcome>> {
+    request.get("mock").map(|mock| outcome(request, mock, program, state)).transpose().map_err(ApiError::validation)
 }
 
-fn outcome(
-    request: &Request<'_>,
-    mock: &Value,
-    program: &Program,
-    state: StateId,
-) -> Result<Outcome, String> {
+fn outcome(request: &Request<'_>, mock: &Value, program: &Program, state: StateId) -> Result<Outcome, String> {
     let kind = &program[state].kind;
     if !matches!(kind, StateKind::Task(_) | StateKind::Map(_) | StateKind::Parallel(_)) {
-        return Err(format!(
-            "State type '{}' is not supported when a mock is specified",
-            kind.type_name()
-        ));
+        return Err(format!("State type '{}' is not supported when a mock is specified", kind.type_name()));
     }
     if request.flag("revealSecrets") == Some(true) {
         return Err("TestState does not support RevealSecrets when a mock is specified.".to_owned());
     }
-    let culprit = request
-        .get("stateConfiguration")
-        .and_then(|configuration| text_of(configuration, "errorCausedByState"));
-    let is_inside = |inner| {
-        std::iter::successors(program[inner].parent, |id| program[*id].parent).any(|id| id == state)
-    };
+    let culprit =
+        request.get("stateConfiguration").and_then(|configuration| text_of(configuration, "errorCausedByState"));
+    let is_inside =
+        |inner| std::iter::successors(program[inner].parent, |id| program[*id].parent).any(|id| id == state);
     if let Some(name) = culprit.filter(|name| !program.find(name).is_some_and(is_inside)) {
-        return Err(format!(
-            "The errorCausedByState '{name}' is not a state inside the state under test"
-        ));
+        return Err(format!("The errorCausedByState '{name}' is not a state inside the state under test"));
     }
     match (text_of(mock, "result"), mock.get("errorOutput").filter(|error| !error.is_null())) {
-        (None, Some(error)) => Ok(Outcome::Failed(Failure {
-            error: text_of(error, "error"),
-            cause: text_of(error, "cause"),
-        })),
+        (None, Some(error)) => {
+            Ok(Outcome::Failed(Failure { error: text_of(error, "error"), cause: text_of(error, "cause") }))
+        }
         (Some(text), None) => {
             let result = Value::parse(&text).map_err(|_| "Mocked result must be valid JSON")?;
-            check_result(
-                kind,
-                &result,
-                text_of(mock, "fieldValidationMode").as_deref().unwrap_or("STRICT"),
-            )?;
+            check_result(kind, &result, text_of(mock, "fieldValidationMode").as_deref().unwrap_or("STRICT"))?;
             Ok(Outcome::Succeeded(result))
         }
         (Some(_), Some(_)) => {
-            Err("A test mock should have only one of the following fields: [result, errorOutput]."
-                .to_owned())
+            Err("A test mock should have only one of the following fields: [result, errorOutput].".to_owned())
         }
-        (None, None) => {
-            Err("A test mock should have one of the following fields: [result, errorOutput]."
-                .to_owned())
-        }
+        (None, None) => Err("A test mock should have one of the following fields: [result, errorOutput].".to_owned()),
     }
 }
 
@@ -82,16 +53,13 @@ fn check_result(kind: &StateKind, result: &Value, mode: &str) -> Result<(), Stri
         (StateKind::Task(task), _) => match &task.resource {
             Resource::Integration(integration) if mode != "NONE" => {
                 let checked = result_shapes::check(integration, result, mode == "STRICT");
-                return checked
-                    .map_err(|problem| format!("Mock result schema validation error: {problem}"));
+                return checked.map_err(|problem| format!("Mock result schema validation error: {problem}"));
             }
             _ => return Ok(()),
         },
         (StateKind::Map(map), Value::Object(_)) if exports(map) => return Ok(()),
         (StateKind::Map(map), _) if exports(map) => "Mocked result must be a JSON object.",
-        (StateKind::Parallel(branches), Value::Array(results))
-            if results.len() != branches.len() =>
-        {
+        (StateKind::Parallel(branches), Value::Array(results)) if results.len() != branches.len() => {
             "Mocked result must contain the same number of items as number of Parallel branches."
         }
         (_, Value::Array(_)) => return Ok(()),

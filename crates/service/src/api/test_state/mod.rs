@@ -6,12 +6,8 @@ mod result_shapes;
 
 use std::sync::Arc;
 
-use stepwell_asl::{
-    Object, Pattern, Program, Resource, StateId, StateKind, Value, compile, compile_state,
-};
-use stepwell_engine::{
-    Call, Ending, Execution, Failure, Identity, Item, MapSettings, Outcome, Probe, Purpose, Work,
-};
+use stepwell_asl::{Object, Pattern, Program, Resource, StateId, StateKind, Value, compile, compile_state};
+use stepwell_engine::{Call, Ending, Execution, Failure, Identity, Item, MapSettings, Outcome, Probe, Purpose, Work};
 
 use super::Request;
 use super::starting::{execution_input, parse_payload};
@@ -42,19 +38,12 @@ impl Service {
         if mock.is_none() {
             check_unmocked(request, &state.kind)?;
         }
-        let configured =
-            |name| request.get("stateConfiguration")?.get(name).filter(|value| !value.is_null());
+        let configured = |name| request.get("stateConfiguration")?.get(name).filter(|value| !value.is_null());
         let count = |name| configured(name).and_then(Value::as_i64).map_or(0, i64::unsigned_abs);
         let probe = Probe {
             context: request.str("context").map(|text| context::read(text, state)).transpose()?,
-            variables: request
-                .str("variables")
-                .map(read_variables)
-                .transpose()?
-                .unwrap_or_default(),
-            purpose: Purpose::Test {
-                retries: u32::try_from(count("retrierRetryCount")).unwrap_or(u32::MAX),
-            },
+            variables: request.str("variables").map(read_variables).transpose()?.unwrap_or_default(),
+            purpose: Purpose::Test { retries: u32::try_from(count("retrierRetryCount")).unwrap_or(u32::MAX) },
         };
         let input = execution_input(request)?;
         let test = StateTest {
@@ -73,14 +62,8 @@ impl Service {
         let (key, name, machine) = (self.next_key(), self.random.uuid(), self.random.uuid());
         let machine_arn = self.arn(request.region, "stateMachine", &machine);
         let configuration = Configuration::new(program.definition.clone(), true, role_arn.clone());
-        let revision = Revision {
-            key,
-            machine_arn: machine_arn.clone(),
-            id: None,
-            time: self.wall,
-            configuration,
-            program,
-        };
+        let revision =
+            Revision { key, machine_arn: machine_arn.clone(), id: None, time: self.wall, configuration, program };
         let launch = Launch {
             identity: Identity {
                 key,
@@ -118,8 +101,7 @@ fn state_to_test(request: &Request<'_>) -> Answer<(Arc<Program>, StateId)> {
         return Ok((program, start));
     };
     let program = accept(compile(definition, &options))?;
-    let state =
-        program.find(name).ok_or_else(|| ApiError::validation("State not found in definition"))?;
+    let state = program.find(name).ok_or_else(|| ApiError::validation("State not found in definition"))?;
     Ok((program, state))
 }
 
@@ -133,12 +115,10 @@ fn check_unmocked(request: &Request<'_>, kind: &StateKind) -> Answer<()> {
         StateKind::Task(task) if task.resource == Resource::Activity => {
             unsupported("TestState API does not support Activity tasks unless a mock is specified")
         }
-        StateKind::Task(task) if task.pattern() != Pattern::RequestResponse => {
-            unsupported(&format!(
-                "TestState API does not support the '{}' service integration pattern unless a mock is specified",
-                task.pattern().suffix()
-            ))
-        }
+        StateKind::Task(task) if task.pattern() != Pattern::RequestResponse => unsupported(&format!(
+            "TestState API does not support the '{}' service integration pattern unless a mock is specified",
+            task.pattern().suffix()
+        )),
         StateKind::Task(_) if request.get("roleArn").is_none() => {
             Err(ApiError::validation("RoleArn must be specified when testing a Task state"))
         }
@@ -157,14 +137,8 @@ fn read_variables(text: &str) -> Answer<Object> {
 impl StateTest {
     pub(crate) fn binding(&mut self, call: &Call) -> Binding {
         let Some(mock) = self.mock.clone() else { return Binding::Default };
-        let exceeded =
-            if let Work::Map(settings) = &call.work { self.judge_map(settings) } else { None };
-        Binding::Mock(
-            exceeded
-                .filter(|_| matches!(mock, Outcome::Succeeded(_)))
-                .map_or(mock, Outcome::Failed),
-            0,
-        )
+        let exceeded = if let Work::Map(settings) = &call.work { self.judge_map(settings) } else { None };
+        Binding::Mock(exceeded.filter(|_| matches!(mock, Outcome::Succeeded(_))).map_or(mock, Outcome::Failed), 0)
     }
 
     fn judge_map(&mut self, settings: &MapSettings) -> Option<Failure> {
@@ -173,16 +147,10 @@ impl StateTest {
             ("toleratedFailureCount", settings.tolerated_count.into()),
             ("toleratedFailurePercentage", settings.tolerated_percentage.into()),
         ];
-        let items = self
-            .reader_data
-            .as_ref()
-            .filter(|_| settings.reader.is_some())
-            .unwrap_or(&settings.items);
+        let items = self.reader_data.as_ref().filter(|_| settings.reader.is_some()).unwrap_or(&settings.items);
         // Unlike a real Map Run, `TestState` tolerates everything when no tolerance is set.
         let limited = settings.tolerated_count.is_some() || settings.tolerated_percentage.is_some();
-        settings
-            .judge(self.failed_iterations, Some(Item::all_of(items).len() as u64))
-            .filter(|_| limited)
+        settings.judge(self.failed_iterations, Some(Item::all_of(items).len() as u64)).filter(|_| limited)
     }
 
     /// The response, once the execution has closed.
@@ -192,15 +160,9 @@ impl StateTest {
         };
         let (status, output, failure) = match (ending, &inspection.caught) {
             (Ending::Succeeded(output), None) => ("SUCCEEDED", Some(output), Failure::default()),
-            (Ending::Succeeded(output), Some((_, failure))) => {
-                ("CAUGHT_ERROR", Some(output), failure.clone())
-            }
-            (Ending::Failed(failure), _) if inspection.retry_after.is_some() => {
-                ("RETRIABLE", None, failure.clone())
-            }
-            (Ending::Failed(failure) | Ending::Aborted(failure), _) => {
-                ("FAILED", None, failure.clone())
-            }
+            (Ending::Succeeded(output), Some((_, failure))) => ("CAUGHT_ERROR", Some(output), failure.clone()),
+            (Ending::Failed(failure), _) if inspection.retry_after.is_some() => ("RETRIABLE", None, failure.clone()),
+            (Ending::Failed(failure) | Ending::Aborted(failure), _) => ("FAILED", None, failure.clone()),
             (Ending::TimedOut, _) => ("FAILED", None, Failure::timeout()),
         };
         let data = self.inspect.then(|| {
@@ -210,12 +172,10 @@ impl StateTest {
                 "retryBackoffIntervalSeconds" => inspection.retry_after,
                 "catchIndex" => catcher,
             };
-            let variables = (!inspection.variables.is_empty())
-                .then(|| ("variables", inspection.variables.clone().into()));
-            let stages = [("input", self.input.clone())]
-                .into_iter()
-                .chain(inspection.stages.iter().cloned())
-                .chain(variables);
+            let variables =
+                (!inspection.variables.is_empty()).then(|| ("variables", inspection.variables.clone().into()));
+            let stages =
+                [("input", self.input.clone())].into_iter().chain(inspection.stages.iter().cloned()).chain(variables);
             let texts = stages.map(|(name, data)| (name, data.to_json().into()));
             let details = inspection.retrier.or(catcher).map(|_| ("errorDetails", details));
             crate::without_nulls(texts.chain(self.map_stages.iter().cloned()).chain(details))

@@ -8,8 +8,7 @@ use std::sync::LazyLock;
 
 use stepwell_asl::{Integration, Object, Pattern, Value};
 
-static LINES: LazyLock<Vec<&str>> =
-    LazyLock::new(|| include_str!("result_shapes.jsonl").lines().collect());
+static LINES: LazyLock<Vec<&str>> = LazyLock::new(|| include_str!("result_shapes.jsonl").lines().collect());
 static RESULTS: LazyLock<Value> = LazyLock::new(|| line(&0_i64.into()));
 
 fn line(number: &Value) -> Value {
@@ -37,37 +36,22 @@ fn check_value(shape: &Value, value: &Value, field: &str, strict: bool) -> Resul
     let fault = |problem: &str| Err(format!("Field '{field}' {problem}"));
     let each = |values: &mut dyn Iterator<Item = &Value>| {
         let element = shape.get("of").map(line).unwrap_or_default();
-        Iterator::try_for_each(&mut &mut *values, |value| {
-            check_value(&element, value, field, strict)
-        })
+        Iterator::try_for_each(&mut &mut *values, |value| check_value(&element, value, field, strict))
     };
-    let (size, measure) = match (shape.get("type").and_then(Value::as_str).unwrap_or("any"), value)
-    {
+    let (size, measure) = match (shape.get("type").and_then(Value::as_str).unwrap_or("any"), value) {
         ("any", _) | (_, Value::Null) | ("boolean", Value::Bool(_)) => return Ok(()),
         ("structure", Value::Object(members)) => return check_members(shape, members, strict),
         ("map", Value::Object(members)) => {
             return each(&mut members.iter().map(|(_, value)| value));
         }
         ("list", Value::Array(items)) => return each(&mut items.iter()),
-        ("string", _)
-            if shape
-                .get("enum")
-                .and_then(Value::as_array)
-                .is_some_and(|names| !names.contains(value)) =>
-        {
-            return fault(if value.as_str().is_some() {
-                "is not an expected value"
-            } else {
-                "must be a string"
-            });
+        ("string", _) if shape.get("enum").and_then(Value::as_array).is_some_and(|names| !names.contains(value)) => {
+            return fault(if value.as_str().is_some() { "is not an expected value" } else { "must be a string" });
         }
-        ("string", Value::String(text)) => (
-            text.chars().count().into(),
-            ["is smaller than the minimum length", "exceeds the maximum length"],
-        ),
-        ("number", Value::Number(number)) => {
-            (*number, ["is less than the minimum value", "exceeds the maximum value"])
+        ("string", Value::String(text)) => {
+            (text.chars().count().into(), ["is smaller than the minimum length", "exceeds the maximum length"])
         }
+        ("number", Value::Number(number)) => (*number, ["is less than the minimum value", "exceeds the maximum value"]),
         ("structure" | "map", _) => return fault("must be an object"),
         ("list", _) => return fault("must be an array"),
         (kind, _) => return fault(&format!("must be a {kind}")),
