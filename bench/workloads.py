@@ -18,8 +18,8 @@ def in_a_row(states: list[Json], **fields: Json) -> Json:
     return machine({f"S{index}": state | links[index] for index, state in enumerate(states)}, **fields)
 
 
-def passing(parameters: Json, result_path: str = "$") -> Json:
-    return {"Type": "Pass", "Parameters": parameters, "ResultPath": result_path}
+def passing(parameters: Json, result_path: str | None = None) -> Json:
+    return {"Type": "Pass", "Parameters": parameters} | ({"ResultPath": result_path} if result_path else {})
 
 
 def counted_loop(turns: int, body: Json) -> Json:

@@ -5,11 +5,10 @@ use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 
 use serde::Serialize;
-use stepwell_analysis::history::History;
 use stepwell_asl::{Program, Text, Timestamp, object};
 use stepwell_engine::{Ending, Event, Failure};
 use stepwell_runtime::Runtime;
-use stepwell_service::{Clock, OpenTask, Summary};
+use stepwell_service::{Clock, OpenTask, Progress, Summary};
 
 use crate::{Error, Outcome, Value, Workflow, from_payload, to_payload};
 
@@ -17,14 +16,22 @@ use crate::{Error, Outcome, Value, Workflow, from_payload, to_payload};
 /// at all, and one that hangs still runs into its Task's timeout.
 const TICK: Duration = Duration::from_secs(1);
 
+const NAME: &str = "test";
+
 /// A running execution. Its time stands still between calls.
 #[derive(Debug)]
 pub struct Execution {
     runtime: Runtime,
     program: Arc<Program>,
     arn: Text,
-    /// The events of its Map Runs' children, by child.
-    children: Arc<Mutex<BTreeMap<u64, Vec<Event>>>>,
+    recording: Arc<Mutex<Recording>>,
+}
+
+/// The events of the execution, and of its Map Runs' children by child.
+#[derive(Debug, Clone, Default)]
+pub(crate) struct Recording {
+    pub(crate) own: Vec<Event>,
+    pub(crate) children: BTreeMap<u64, Vec<Event>>,
 }
 
 /// An activity task or a callback that waits for the test's answer.
@@ -35,20 +42,24 @@ pub struct Callback<'a> {
 }
 
 impl Execution {
-    pub(crate) async fn start(workflow: &Workflow, input: &stepwell_asl::Value) -> Result<Self, Error> {
-        let children = Arc::<Mutex<BTreeMap<u64, Vec<Event>>>>::default();
-        let (sink, labelled) = (Arc::clone(&children), format!("{}/", workflow.arn()));
-        let runtime = workflow.serve(Clock::Manual, move |progress| {
-            if progress.execution.machine_arn.starts_with(&labelled) {
-                let mut children = sink.lock().unwrap_or_else(PoisonError::into_inner);
-                children.entry(progress.execution.key).or_default().extend(progress.events);
+    pub(crate) async fn start(workflow: &Workflow, input: String) -> Result<Self, Error> {
+        let recording = Arc::<Mutex<Recording>>::default();
+        let (sink, machine) = (Arc::clone(&recording), workflow.arn().to_owned());
+        let runtime = workflow.serve(Clock::Manual, move |Progress { execution, mut events, .. }| {
+            let mut recording = sink.lock().unwrap_or_else(PoisonError::into_inner);
+            match execution.machine_arn.strip_prefix(&machine) {
+                Some("") if execution.name == NAME => recording.own.append(&mut events),
+                Some(label) if label.starts_with('/') => {
+                    recording.children.entry(execution.key).or_default().append(&mut events)
+                }
+                _ => {}
             }
         })?;
         runtime.set_time(workflow.start_time.clone()?);
-        let request = object! { "stateMachineArn" => workflow.arn(), "name" => "test", "input" => input.to_json() };
+        let request = object! { "stateMachineArn" => workflow.arn(), "name" => NAME, "input" => input };
         let started = runtime.call("StartExecution", None, &request).await.map_err(Error::new)?;
         let arn = started.get("executionArn").map_or_else(|| "".into(), stepwell_asl::Value::to_text);
-        let execution = Self { runtime, program: Arc::clone(&workflow.program), arn, children };
+        let execution = Self { runtime, program: Arc::clone(&workflow.program), arn, recording };
         execution.settle().await?;
         Ok(execution)
     }
@@ -72,23 +83,19 @@ impl Execution {
     /// Runs to the end, skipping through waits and retries.
     pub async fn finish(self) -> Result<Outcome, Error> {
         self.run_until(|_| None::<()>).await?;
-        self.so_far()
+        self.outcome(std::mem::take)
     }
 
     /// What has happened up to now.
     pub fn so_far(&self) -> Result<Outcome, Error> {
-        let summary = self.summary()?;
-        let (events, now) =
-            self.runtime.with(|service, wall| (service.history(&summary, 0), service.time_of(&summary, wall)));
+        self.outcome(|recording| recording.clone())
+    }
+
+    fn outcome(&self, obtain: fn(&mut Recording) -> Recording) -> Result<Outcome, Error> {
+        let (summary, now) = (self.summary()?, self.now()?);
+        let recording = obtain(&mut self.recording.lock().unwrap_or_else(PoisonError::into_inner));
         let elapsed = Duration::from_millis(now.millis().abs_diff(summary.identity.start_time.millis()));
-        let children = self.children.lock().unwrap_or_else(PoisonError::into_inner);
-        Ok(Outcome {
-            program: Arc::clone(&self.program),
-            ending: summary.ending.clone(),
-            history: History::new(events),
-            children: children.values().cloned().map(History::new).collect(),
-            elapsed,
-        })
+        Ok(Outcome::new(Arc::clone(&self.program), summary.ending.clone(), recording, elapsed))
     }
 
     /// `None` if the execution ends first. Time never jumps while a token is out: nobody else will return it.

@@ -124,8 +124,8 @@ impl Outcome {
 
     /// The path taken, a line for each visit. Of a long one, the end tells most.
     pub(crate) fn story(&self) -> String {
-        let visits = &self.history.visits;
-        let start = self.history.events.first().map_or(0, |event| event.time.millis());
+        let visits = &self.history().visits;
+        let start = self.history().events.first().map_or(0, |event| event.time.millis());
         let skipped = visits.len().saturating_sub(MOST_VISITS);
         let mut story = if skipped == 0 {
             "path taken:".to_owned()

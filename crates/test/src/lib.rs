@@ -40,10 +40,13 @@ pub use outcome::Outcome;
 pub use serde_json::{Value, json};
 pub use workflow::{Loader, Workflow};
 
+fn to_text(value: &impl serde::Serialize) -> Result<String, Error> {
+    serde_json::to_string(value).map_err(|error| Error::new(format!("a value is not JSON: {error}")))
+}
+
 /// A value in the interpreter's own form.
 fn to_payload(value: &impl serde::Serialize) -> Result<stepwell_asl::Value, Error> {
-    let text = serde_json::to_string(value).map_err(|error| Error::new(format!("a value is not JSON: {error}")))?;
-    stepwell_asl::Value::parse(&text).map_err(|error| Error::new(format!("a value cannot be used: {error}")))
+    stepwell_asl::Value::parse(&to_text(value)?).map_err(|error| Error::new(format!("a value cannot be used: {error}")))
 }
 
 fn from_payload(payload: &stepwell_asl::Value) -> Value {

@@ -1,6 +1,6 @@
 //! What an execution did, and assertions about it.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use serde::Serialize;
@@ -8,6 +8,7 @@ use stepwell_analysis::history::{History, Visit};
 use stepwell_asl::{Object, Program};
 use stepwell_engine::{Ending, Failure};
 
+use crate::execution::Recording;
 use crate::expectation::Expectation;
 use crate::{Value, from_payload, to_payload};
 
@@ -18,13 +19,27 @@ use crate::{Value, from_payload, to_payload};
 pub struct Outcome {
     pub(crate) program: Arc<Program>,
     pub(crate) ending: Option<Ending>,
-    pub(crate) history: History,
-    /// Those of its Map Runs' children.
-    pub(crate) children: Vec<History>,
-    pub(crate) elapsed: Duration,
+    recording: Recording,
+    /// The execution's, then those of its Map Runs' children. Many tests need only the ending, so these wait.
+    histories: OnceLock<(History, Vec<History>)>,
+    elapsed: Duration,
 }
 
 impl Outcome {
+    pub(crate) fn new(program: Arc<Program>, ending: Option<Ending>, recording: Recording, elapsed: Duration) -> Self {
+        Self { program, ending, recording, histories: OnceLock::new(), elapsed }
+    }
+
+    fn histories(&self) -> &(History, Vec<History>) {
+        let Recording { own, children } = &self.recording;
+        self.histories
+            .get_or_init(|| (History::new(own.clone()), children.values().cloned().map(History::new).collect()))
+    }
+
+    pub(crate) fn history(&self) -> &History {
+        &self.histories().0
+    }
+
     /// Whether it has not ended yet.
     pub fn is_running(&self) -> bool {
         self.ending.is_none()
@@ -55,7 +70,7 @@ impl Outcome {
 
     /// The top-level states that it entered, in order.
     pub fn path(&self) -> Vec<&str> {
-        self.history.visits.iter().filter(|visit| visit.parent.is_none()).map(|visit| visit.state.as_str()).collect()
+        self.history().visits.iter().filter(|visit| visit.parent.is_none()).map(|visit| visit.state.as_str()).collect()
     }
 
     /// How often it entered a state, at any depth, and in Distributed Maps too.
@@ -85,7 +100,7 @@ impl Outcome {
 
     /// Its events, as `GetExecutionHistory` gives them.
     pub fn events(&self) -> Vec<Value> {
-        self.history.events.iter().map(|event| from_payload(&event.to_wire(true))).collect()
+        self.recording.own.iter().map(|event| from_payload(&event.to_wire(true))).collect()
     }
 
     /// Asserts that it succeeded.
@@ -157,7 +172,7 @@ impl Outcome {
     }
 
     fn visits_to(&self, state: &str) -> impl Iterator<Item = &Visit> {
-        let histories = std::iter::once(&self.history).chain(&self.children);
+        let histories = std::iter::once(self.history()).chain(&self.histories().1);
         histories.flat_map(|history| &history.visits).filter(move |visit| visit.state == state)
     }
 
@@ -166,7 +181,7 @@ impl Outcome {
     }
 
     pub(crate) fn variables(&self) -> Object {
-        let top_level = self.history.visits.iter().filter(|visit| visit.parent.is_none());
+        let top_level = self.history().visits.iter().filter(|visit| visit.parent.is_none());
         top_level.fold(Object::default(), |variables, visit| visit.variables_after(&variables))
     }
 }

@@ -135,7 +135,7 @@ impl Workflow {
 
     /// Starts an execution, for a test that answers its callbacks or moves its clock.
     pub async fn start(&self, input: impl Serialize) -> Result<Execution, Error> {
-        Execution::start(self, &crate::to_payload(&input)?).await
+        Execution::start(self, crate::to_text(&input)?).await
     }
 
     /// What the executions of this workflow and its clones have exercised, for each machine in its file.

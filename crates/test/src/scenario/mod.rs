@@ -60,7 +60,7 @@ impl Scenario {
         if let Some(time) = &self.start_time {
             workflow = workflow.start_time(time);
         }
-        let outcome = Execution::start(&workflow, &self.input).await?.finish().await?;
+        let outcome = Execution::start(&workflow, self.input.to_json()).await?.finish().await?;
         let complaints: Vec<String> =
             self.expectations.iter().filter_map(|expectation| expectation.check(&outcome).err()).collect();
         Ok(if complaints.is_empty() { Ok(()) } else { Err(format!("{}\n{}", complaints.join("\n"), outcome.story())) })
