@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Measure stepwell beside its peers, on Linux and on loopback only. See docs/performance.md.
 
-usage: compare.py PEERS [endpoint] [waiting] [library] [commands] [worker]
+usage: compare.py PEERS [endpoint] [waiting] [library] [commands] [worker] [growth]
 
 PEERS is a folder with a Python environment and node_modules that hold the peers.
 """
@@ -224,8 +224,68 @@ def worker(peers: Path) -> None:
                 row(name, round(process.cpu_ms() / 10), process.resident_kib() / 1024)
 
 
+def cpu_ms(*arguments: str) -> float:
+    before = resource.getrusage(resource.RUSAGE_CHILDREN)
+    subprocess.run([STEPWELL, *arguments], env=OFFLINE, capture_output=True, check=True)
+    after = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return (after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime) * 1000
+
+
+def jobs(scale: int) -> dict[str, float]:
+    def write(name: str, value: Json) -> str:
+        Path(name).write_text(json.dumps(value))
+        return name
+
+    long = write("long.json", workloads.in_a_row([workloads.passing({"n.$": "$.n"})] * 300 * scale))
+    cpu_ms("run", long, "--input", '{"n": 1}', "--history", "history.json")
+    write("long.scenarios.yaml", {"definition": long, "scenarios": [{"name": "runs", "input": {"n": 1}}]})
+    hello = {"Type": "AWS::Serverless::StateMachine", "Properties": {"Definition": workloads.workloads()["hello"][0]}}
+    template = write("template.json", {"Resources": {f"Machine{index}": hello for index in range(100 * scale)}})
+    each = {
+        "Type": "Map",
+        "ItemProcessor": workloads.machine({"Call": {"Type": "Task", "Resource": "${Call}", "End": True}}),
+    }
+    mocks = {
+        "StateMachines": {"any": {"TestCases": {"Ok": {"Call": "ok"}}}},
+        "MockedResponses": {"ok": {"0-9999": {"Return": 1}}},
+    }
+    mocked = [
+        write("each.json", workloads.in_a_row([each])),
+        "--mock-config",
+        write("mocks.json", mocks),
+        "--input",
+        json.dumps([0] * 100 * scale),
+    ]
+    Path("data").mkdir(exist_ok=True)
+    Path("data/rows.csv").write_text("id,name\n" + "1,a name\n" * 10_000 * scale)
+    reader = {"Resource": "arn:aws:states:::s3:getObject", "Parameters": {"Bucket": "data", "Key": "rows.csv"}}
+    children = workloads.machine(
+        {"Row": {"Type": "Succeed"}}, ProcessorConfig={"Mode": "DISTRIBUTED", "ExecutionType": "EXPRESS"}
+    )
+    rows = {"Type": "Map", "ItemProcessor": children, "ResultPath": None}
+    reading = {"ItemReader": reader | {"ReaderConfig": {"InputType": "CSV", "CSVHeaderLocation": "FIRST_ROW"}}}
+    return {
+        "graph, 300 states": cpu_ms("graph", long),
+        "replay, 300 states": cpu_ms("replay", long, "--history", "history.json"),
+        "test --coverage, 300 states": cpu_ms("test", "--coverage"),
+        "validate, a template of 100 machines": cpu_ms("validate", template),
+        "faults, a Map of 100 Tasks": cpu_ms("faults", *mocked),
+        "Distributed Map, 10,000 CSV rows": cpu_ms(
+            "run", write("rows.json", workloads.in_a_row([rows | reading])), "--s3-folder", "."
+        ),
+    }
+
+
+def growth(_: Path) -> None:
+    row("Job", "CPU ms", "At ten times the size")
+    with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
+        usual, large = jobs(1), jobs(10)
+    for job, millis in usual.items():
+        row(job, round(millis), round(large[job]))
+
+
 if __name__ == "__main__":
-    PARTS = {part.__name__: part for part in (endpoint, waiting, library, commands, worker)}
+    PARTS = {part.__name__: part for part in (endpoint, waiting, library, commands, worker, growth)}
     if len(sys.argv) < 2:
         sys.exit(__doc__)
     for chosen in sys.argv[2:] or PARTS:
