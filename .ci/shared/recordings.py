@@ -48,26 +48,50 @@ def fill(value: Json, names: dict[str, Json]) -> Json:
     return value
 
 
-def link(events: list[Json]) -> list[Json] | None:
-    """Give events their times, and links where the recording leaves no doubt of them."""
+def link(events: list[Json]) -> list[Json]:
     for position, event in enumerate(events):
-        if event["id"] == "<<number>>":
-            return None
         if event["previousEventId"] == "<<number>>":
             event["previousEventId"] = position
-        event["timestamp"] = START
     return events
 
 
-def runs(cases: Path) -> Iterator[tuple[str, Json, Json]]:
+def interleave(stepwell: str, case: Json, names: dict[str, Json]) -> list[Json]:
+    """Concurrent events were recorded without ids. Give them those of one possible order, from a local run."""
+
+    def label(event: Json) -> tuple[str, str | None]:
+        return event["type"], next((part.get("name") for part in event.values() if isinstance(part, dict)), None)
+
+    responses = fill(case.get("mocks", {}), names)
+    mocks = {
+        "StateMachines": {"m": {"TestCases": {"c": {state: state for state in responses}}}},
+        "MockedResponses": responses,
+    }
+    with tempfile.TemporaryDirectory() as folder:
+        Path(folder, "m.json").write_text(json.dumps(fill(case["definition"], names)))
+        Path(folder, "mocks.json").write_text(json.dumps(mocks))
+        options = ["--mock-config", "mocks.json", "--input", json.dumps(case.get("input", {})), "--history", "h.json"]
+        subprocess.run(
+            [Path(stepwell).resolve(), "run", "m.json", *options], cwd=folder, capture_output=True, check=False
+        )
+        local = json.loads(Path(folder, "h.json").read_bytes())["events"]
+    unplaced, events = list(case["expect"]["history"]), []
+    for event in local:
+        recorded = unplaced.pop([label(other) for other in unplaced].index(label(event)))
+        events.append(recorded | {"id": event["id"], "previousEventId": event["previousEventId"]})
+    return events
+
+
+def runs(stepwell: str, cases: Path) -> Iterator[tuple[str, Json, Json]]:
     for path in sorted(cases.glob("*/*.json")):
         case = json.loads(path.read_bytes())
         if case["kind"] != "execution" or case.get("order") == "ends":
             continue
         for index, row in enumerate(case.get("rows", [case])):
-            names = WILDCARDS | row.get("with", {})
-            if events := link(row["expect"].get("history", [])):
-                yield f"{path.parent.name}/{path.stem}[{index}]", fill(case["definition"], names), fill(events, names)
+            names, events = WILDCARDS | row.get("with", {}), row["expect"].get("history")
+            if events:
+                events = interleave(stepwell, case, names) if case.get("order") == "any" else link(events)
+                timed = [event | {"timestamp": START} for event in fill(events, names)]
+                yield f"{path.parent.name}/{path.stem}[{index}]", fill(case["definition"], names), timed
 
 
 def changed(definition: Json, succeeded: bool) -> Json:
@@ -127,7 +151,7 @@ def mock_cases(stepwell: str, mocks: Path) -> Iterator[str | None]:
 def main() -> int:
     stepwell, shared = sys.argv[1], Path(sys.argv[2])
     with ThreadPoolExecutor(2) as pool:
-        replayed = list(pool.map(lambda run: replay(stepwell, *run), runs(shared / "conformance/cases")))
+        replayed = list(pool.map(lambda run: replay(stepwell, *run), runs(stepwell, shared / "conformance/cases")))
     mocked = list(mock_cases(stepwell, shared / "corpus/mocks"))
     faults = [fault for fault in replayed + mocked if fault]
     print(
