@@ -50,7 +50,7 @@ impl Execution {
             match execution.machine_arn.strip_prefix(&machine) {
                 Some("") if execution.name == NAME => recording.own.append(&mut events),
                 Some(label) if label.starts_with('/') => {
-                    recording.children.entry(execution.key).or_default().append(&mut events)
+                    recording.children.entry(execution.key).or_default().append(&mut events);
                 }
                 _ => {}
             }

@@ -148,7 +148,7 @@ impl Rerun<'_> {
             for event in &events {
                 match event.kind {
                     EventType::MapStateStarted => {
-                        account.add_for_try("number of items", tries, event.detail("length").cloned())
+                        account.add_for_try("number of items", tries, event.detail("length").cloned());
                     }
                     kind if kind.schedules_task() => account.add_task(tries, event),
                     kind if kind.exits_state() => account.add_exit(event),

@@ -41,7 +41,7 @@ pub(super) fn for_each_child(node: &mut AstNode, visit: &mut dyn FnMut(&mut AstN
             [&mut **procedure].into_iter().chain(args).for_each(|child| visit(child, true));
         }
         AstNode::Object(pairs) => {
-            pairs.iter_mut().flat_map(|(key, value)| [key, value]).for_each(|child| visit(child, true))
+            pairs.iter_mut().flat_map(|(key, value)| [key, value]).for_each(|child| visit(child, true));
         }
         AstNode::ObjectTransform { input, pattern } => {
             visit(input, true);

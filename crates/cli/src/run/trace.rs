@@ -62,7 +62,7 @@ impl Trace {
         self.lines += 1;
         match self.lines {
             ..MOST_LINES => {
-                output::note(format_args!("{dim}{:>9}{dim:#}  {line}", duration(event.time.millis() - start.millis())))
+                output::note(format_args!("{dim}{:>9}{dim:#}  {line}", duration(event.time.millis() - start.millis())));
             }
             _ => output::note(format_args!("{dim}… the rest is in --history{dim:#}")),
         }
