@@ -3,7 +3,7 @@
 //! The library lets few of its functions be overridden and has no limit on memory, so the calls
 //! themselves are renamed.
 
-use jsonata_core::ast::{AstNode, BinaryOp};
+use jsonata_core::ast::{AstNode, BinaryOp, PathStep};
 
 use super::guard::{BOUNDED, CONCATENATE, RANGE, REPEATED};
 use super::regex;
@@ -86,12 +86,32 @@ impl Rewriter<'_> {
                 }
             }
             AstNode::Path { steps } if !self.survey.looks_back => {
-                for step in steps.iter_mut().skip(1).filter(|step| step.stages.is_empty()) {
-                    self.count_flattened(&mut step.node);
+                for position in 1..steps.len() {
+                    let mut counts = self.count_fields(&steps[position..]);
+                    let step = &mut steps[position];
+                    if step.stages.is_empty() {
+                        self.count_flattened(&mut step.node);
+                    }
+                    if !counts.is_empty() {
+                        counts.push(take(&mut step.node));
+                        step.node = AstNode::Block(counts);
+                    }
                 }
             }
             _ => {}
         }
+    }
+
+    /// In `$a.$b.c`, the items of `$b.c` are copied for each item of `$a`, where no call can stand between. So
+    /// they are looked up and counted beforehand.
+    fn count_fields(&mut self, steps: &[PathStep]) -> Vec<AstNode> {
+        let mut plain =
+            steps.iter().take_while(|step| step.stages.is_empty() && step.index_var.is_none()).map(|step| &step.node);
+        if !matches!(plain.next(), Some(AstNode::Variable(name)) if !name.is_empty()) {
+            return Vec::new();
+        }
+        let fields = plain.take_while(|node| matches!(node, AstNode::Name(_) | AstNode::Wildcard)).count();
+        (1..=fields).map(|last| self.call(RANGE, vec![AstNode::Path { steps: steps[..=last].to_vec() }])).collect()
     }
 
     /// An array that is a step's result is copied into the path's.

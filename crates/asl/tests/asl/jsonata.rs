@@ -148,6 +148,8 @@ fn what_aws_refuses_fails_the_definition() {
 fn counting_repeated_arrays_changes_no_result() {
     for (expression, expected) in [
         ("($a := [1, 2]; $a.$a)", "[1, 2, 1, 2]"),
+        ("($o := {'items': [1, 2]}; $o.items.$o.items)", "[1, 2, 1, 2]"),
+        ("($o := {'a': [{'b': 3}, {'b': 4}]}; [1, 2].$o.a.b)", "[3, 4, 3, 4]"),
         ("($a := [1, 2]; $a.($a ~> $reverse()))", "[2, 1, 2, 1]"),
         ("['a b', 'c d'].$split(' ')", r#"["a", "b", "c", "d"]"#),
         ("$map(['a,b', 'c'], function($v) { $v ~> $split(',')[0] })", r#"["a", "c"]"#),
@@ -171,6 +173,8 @@ fn growth_without_bound_is_refused() {
             ("($p := $pad; 'x' ~> $p(-1e12))", "memory limit"),
             ("[1..900000]", "D2015"),
             ("($a := [1..4000]; $count($a.$a))", "memory limit"),
+            ("($o := {'items': [1..30000]}; $count($o.items.$o.items))", "memory limit"),
+            ("($o := {'items': [1..30000]}; $count($o.items.$o.items.absent))", "memory limit"),
             ("($o := {'a': [1..5000]}; $count($o.a.($o.a)))", "memory limit"),
             ("($a := [1..5000]; $count($a.{'a': $a}))", "memory limit"),
             ("$range(0, 1e15, 1)", "memory limit"),
