@@ -6,7 +6,7 @@ use jsonata_core::ast::{AstNode, PathStep};
 use jsonata_core::evaluator::Context;
 use jsonata_core::value::JValue;
 
-use super::tree::{Survey, for_each_child};
+use super::tree::{Survey, for_each_child, is_plain};
 use super::{bridge, session};
 use crate::{Scope, Text, Value};
 
@@ -118,10 +118,6 @@ fn leading_names(steps: &[PathStep]) -> Vec<Text> {
         }
     }
     names
-}
-
-fn is_plain(step: &PathStep) -> bool {
-    step.stages.is_empty() && !step.is_tuple && step.focus.is_none() && step.index_var.is_none()
 }
 
 /// The names in `$variable.a.b`, if the whole tree is no more than that.

@@ -8,7 +8,7 @@ use jsonata_core::ast::{AstNode, BinaryOp, PathStep};
 use super::guard::{BOUNDED, CONCATENATE, RANGE, REPEATED};
 use super::regex;
 use super::session::Host;
-use super::tree::{Survey, for_each_child};
+use super::tree::{Survey, for_each_child, is_plain};
 
 /// Without a function to repeat them, fewer constructors than this cannot double a value to a
 /// dangerous size. Leaving them unchecked keeps them on the library's fast path.
@@ -105,8 +105,7 @@ impl Rewriter<'_> {
     /// In `$a.$b.c`, the items of `$b.c` are copied for each item of `$a`, where no call can stand between. So
     /// they are looked up and counted beforehand.
     fn count_fields(&mut self, steps: &[PathStep]) -> Vec<AstNode> {
-        let mut plain =
-            steps.iter().take_while(|step| step.stages.is_empty() && step.index_var.is_none()).map(|step| &step.node);
+        let mut plain = steps.iter().take_while(|step| is_plain(step)).map(|step| &step.node);
         if !matches!(plain.next(), Some(AstNode::Variable(name)) if !name.is_empty()) {
             return Vec::new();
         }

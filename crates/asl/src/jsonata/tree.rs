@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use jsonata_core::ast::{AstNode, BinaryOp, Stage};
+use jsonata_core::ast::{AstNode, BinaryOp, PathStep, Stage};
 use jsonata_core::value::with_stack;
 
 use super::Refusal;
@@ -61,6 +61,11 @@ pub(super) fn for_each_child(node: &mut AstNode, visit: &mut dyn FnMut(&mut AstN
         }
         _ => {}
     });
+}
+
+/// Whether a step neither filters nor binds.
+pub(super) fn is_plain(step: &PathStep) -> bool {
+    step.stages.is_empty() && !step.is_tuple && step.focus.is_none() && step.index_var.is_none()
 }
 
 /// Facts about a whole expression.
