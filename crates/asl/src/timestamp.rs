@@ -21,6 +21,18 @@ impl Timestamp {
         self.0
     }
 
+    /// Seconds since the Unix epoch, with a fraction, as AWS's APIs write a time.
+    #[expect(clippy::cast_precision_loss, reason = "exact for 285,000 years")]
+    pub const fn epoch_seconds(self) -> f64 {
+        self.0 as f64 / 1000.0
+    }
+
+    /// The instant that many milliseconds later, or the first or last that there is.
+    #[must_use]
+    pub const fn plus_millis(self, millis: i64) -> Self {
+        Self(self.0.saturating_add(millis))
+    }
+
     /// Reads RFC 3339 with an upper-case `T` and either an upper-case `Z` or a numeric offset.
     pub fn parse(text: &str) -> Option<Self> {
         parse_exact(text).map(|time| Self(time.timestamp_millis()))

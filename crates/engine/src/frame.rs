@@ -127,7 +127,7 @@ impl<S> Frame<S> {
 
 /// `seconds` after `time`.
 pub(crate) fn after(time: Timestamp, seconds: i64) -> Timestamp {
-    Timestamp::from_millis(time.millis().saturating_add(seconds.saturating_mul(1000)))
+    time.plus_millis(seconds.saturating_mul(1000))
 }
 
 mod variables {

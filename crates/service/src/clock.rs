@@ -49,7 +49,7 @@ struct Timeline {
 const EPOCH: Timestamp = Timestamp::from_millis(0);
 
 fn shift(time: Timestamp, from: Timestamp, to: Timestamp) -> Timestamp {
-    Timestamp::from_millis(time.millis().saturating_add(to.millis().saturating_sub(from.millis())))
+    time.plus_millis(to.millis().saturating_sub(from.millis()))
 }
 
 impl Timeline {

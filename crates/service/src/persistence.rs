@@ -18,7 +18,6 @@ use stepwell_engine::{Execution, Restored};
 
 use crate::catalog::{Activity, Machine, Revision, accept};
 use crate::run::{MapRunRecord, Run, Ties};
-use crate::service::later;
 use crate::{Order, Service, StoreError, Summary, decode, encode};
 
 const SWEEP_INTERVAL_MILLIS: i64 = 60 * 60 * 1000;
@@ -165,7 +164,7 @@ impl Service {
     /// Forgets closed executions whose time is up.
     pub(crate) fn sweep(&mut self) {
         if self.wall >= self.next_sweep {
-            self.next_sweep = later(self.wall, SWEEP_INTERVAL_MILLIS);
+            self.next_sweep = self.wall.plus_millis(SWEEP_INTERVAL_MILLIS);
             self.store.expired(self.wall).into_iter().for_each(|key| self.forget(key));
         }
     }

@@ -250,8 +250,3 @@ impl Service {
         self.last_key
     }
 }
-
-/// `millis` after `time`.
-pub(crate) fn later(time: Timestamp, millis: i64) -> Timestamp {
-    Timestamp::from_millis(time.millis().saturating_add(millis))
-}

@@ -9,7 +9,6 @@ use stepwell_asl::Timestamp;
 
 use crate::execution::Serial;
 use crate::pending::{Class, Handle, Pending};
-use crate::request::later;
 
 #[derive(Debug)]
 pub(crate) struct Clocks {
@@ -31,7 +30,7 @@ impl Clock {
     fn wake(&self, virtual_time: bool) -> Option<Timestamp> {
         let &(deadline, _) = self.deadlines.first()?;
         let jumps = virtual_time && self.tasks == 0 && self.timers > 0;
-        Some(if jumps { Timestamp::default() } else { later(deadline, -self.skipped_millis) })
+        Some(if jumps { Timestamp::default() } else { deadline.plus_millis(-self.skipped_millis) })
     }
 }
 
@@ -41,7 +40,7 @@ impl Clocks {
     }
 
     pub(crate) fn time(&self, tree: Serial, now: Timestamp) -> Timestamp {
-        later(now, self.skipped(tree).unwrap_or_default())
+        now.plus_millis(self.skipped(tree).unwrap_or_default())
     }
 
     /// The milliseconds that a tree has skipped, if any.

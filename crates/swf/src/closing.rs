@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use crate::Swf;
 use crate::execution::{ChildPolicy, CloseStatus, Closed, Serial};
 use crate::pending::{Handle, What};
-use crate::request::{later, merged};
+use crate::request::merged;
 use crate::storage::Record;
 
 impl CloseStatus {
@@ -38,7 +38,7 @@ impl Swf {
         }
         self.record(serial, status.event().0, attributes);
         let execution = &self.executions[&serial];
-        let expires = later(self.now, self.domains[&execution.domain].retention_millis());
+        let expires = self.now.plus_millis(self.domains[&execution.domain].retention_millis());
         let (tree, closed) = (execution.tree, Closed { status, at: self.time(serial), expires });
         let events: Vec<_> = execution.pending.by_event.keys().copied().collect();
         self.index(serial, false);

@@ -8,7 +8,7 @@ use stepwell_asl::Timestamp;
 use crate::domains::DomainKey;
 use crate::paging::{Paging, directed};
 use crate::pending::PendingSet;
-use crate::request::{Request, Seconds, TaskList, attributes_key, epoch_seconds, pruned};
+use crate::request::{Request, Seconds, TaskList, attributes_key, pruned};
 use crate::storage::Record;
 use crate::types::TypeId;
 use crate::{Fault, Swf};
@@ -166,7 +166,7 @@ impl Swf {
 
     /// Appends an event that needs no decision.
     pub(crate) fn record(&mut self, serial: Serial, kind: &str, attributes: Value) -> EventId {
-        let time = epoch_seconds(self.time(serial));
+        let time = self.time(serial).epoch_seconds();
         let events = &mut self.execution_mut(serial).events;
         let id = events.len() + 1;
         let mut event = json!({ "eventId": id, "eventTimestamp": time, "eventType": kind });

@@ -11,7 +11,7 @@ use crate::domains::DomainKey;
 use crate::execution::{EventId, Span};
 use crate::paging::Paging;
 use crate::pending::{Handle, Pending, Timeout, What};
-use crate::request::{Request, TaskList, later, pruned};
+use crate::request::{Request, TaskList, pruned};
 use crate::service::Answer;
 use crate::types::Kind;
 use crate::{Fault, Reply, RequestId, Swf};
@@ -141,7 +141,7 @@ impl Swf {
         if self.task_lists.lists.get(&list).is_some_and(|list| list.polls.len() >= MAX_POLLERS) {
             return Err(Fault::limit(format_args!("A task list can have at most {MAX_POLLERS} pollers")));
         }
-        let expires = later(self.now, self.config.poll_duration.as_millis().try_into().unwrap_or(i64::MAX));
+        let expires = self.now.plus_millis(self.config.poll_duration.as_millis().try_into().unwrap_or(i64::MAX));
         self.task_lists.park(id, Poll { list, expires, dropped: false, input, paging });
         Ok(None)
     }

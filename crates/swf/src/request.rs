@@ -143,23 +143,13 @@ pub(crate) struct Seconds(pub(crate) String);
 impl Seconds {
     /// When it runs out, counting from `start`.
     pub(crate) fn after(&self, start: Timestamp) -> Option<Timestamp> {
-        self.0.parse().ok().map(|seconds: u32| later(start, i64::from(seconds) * 1000))
+        self.0.parse().ok().map(|seconds: u32| start.plus_millis(i64::from(seconds) * 1000))
     }
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub(crate) struct TaskList {
     pub(crate) name: String,
-}
-
-pub(crate) fn later(time: Timestamp, millis: i64) -> Timestamp {
-    Timestamp::from_millis(time.millis().saturating_add(millis))
-}
-
-/// The wire's form of an instant.
-#[expect(clippy::cast_precision_loss, reason = "exact for the next 280,000 years")]
-pub(crate) fn epoch_seconds(time: Timestamp) -> f64 {
-    time.millis() as f64 / 1000.0
 }
 
 /// Drops the members that are `null`: SWF leaves absent values out.

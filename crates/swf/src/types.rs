@@ -7,7 +7,7 @@ use stepwell_asl::Timestamp;
 
 use crate::domains::{DomainKey, StatusFilter, status};
 use crate::paging::Paging;
-use crate::request::{Request, TaskList, epoch_seconds, read};
+use crate::request::{Request, TaskList, read};
 use crate::service::{Answer, done};
 use crate::storage::Record;
 use crate::{Fault, Swf};
@@ -112,8 +112,8 @@ impl Registration {
             kind.member(): id,
             "status": status(self.deprecated.is_some()),
             "description": self.description,
-            "creationDate": epoch_seconds(self.created),
-            "deprecationDate": self.deprecated.map(epoch_seconds),
+            "creationDate": self.created.epoch_seconds(),
+            "deprecationDate": self.deprecated.map(Timestamp::epoch_seconds),
         })
     }
 }

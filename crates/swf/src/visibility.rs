@@ -9,7 +9,7 @@ use stepwell_asl::Timestamp;
 use crate::execution::{CloseStatus, Execution, Serial};
 use crate::paging::{Paging, directed};
 use crate::pending::Class;
-use crate::request::{Request, epoch_seconds};
+use crate::request::Request;
 use crate::service::Answer;
 use crate::{Fault, Swf};
 
@@ -96,8 +96,8 @@ impl Execution {
         json!({
             "execution": self.run,
             "workflowType": self.kind,
-            "startTimestamp": epoch_seconds(self.started),
-            "closeTimestamp": self.closed.map(|closed| epoch_seconds(closed.at)),
+            "startTimestamp": self.started.epoch_seconds(),
+            "closeTimestamp": self.closed.map(|closed| closed.at.epoch_seconds()),
             "executionStatus": if self.closed.is_some() { "CLOSED" } else { "OPEN" },
             "closeStatus": self.closed.map(|closed| closed.status),
             "parent": self.parent.as_ref().map(|parent| &parent.run),
@@ -142,7 +142,7 @@ impl Swf {
                 "openChildWorkflowExecutions": open(Class::Child),
                 "openLambdaFunctions": open(Class::Lambda),
             },
-            "latestActivityTaskTimestamp": execution.latest_activity.map(epoch_seconds),
+            "latestActivityTaskTimestamp": execution.latest_activity.map(Timestamp::epoch_seconds),
             "latestExecutionContext": execution.deciding.context,
         }))
     }

@@ -3,9 +3,7 @@
 use std::sync::Arc;
 
 use stepwell_asl::limits::{MAX_DEPTH, MAX_PAYLOAD_BYTES, MAX_VARIABLES_BYTES};
-use stepwell_asl::{
-    Choice, Expression, Fail, Language, Object, State, StateId, StateKind, Text, Timestamp, Value, Wait,
-};
+use stepwell_asl::{Choice, Expression, Fail, Language, Object, State, StateId, StateKind, Text, Value, Wait};
 
 use super::context::Sight;
 use super::{Execution, Run, Turn};
@@ -137,7 +135,7 @@ impl Execution {
         })?;
         #[expect(clippy::cast_possible_truncation, clippy::cast_precision_loss, reason = "waits are far below 2^53 ms")]
         let millis = ((until.millis() - now.millis()).max(0) as f64 * self.vitals.wait_scale) as i64;
-        frame.phase = Phase::Sleeping { until: Timestamp::from_millis(now.millis().saturating_add(millis)) };
+        frame.phase = Phase::Sleeping { until: now.plus_millis(millis) };
         Ok(Turn::Continues)
     }
 

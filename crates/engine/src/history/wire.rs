@@ -5,9 +5,8 @@ use stepwell_asl::{Object, Text, Timestamp, Value, object};
 use super::{Event, EventType};
 
 /// A time as the API writes it: seconds since 1970, with a fraction.
-#[expect(clippy::cast_precision_loss, reason = "exact for 285,000 years")]
 pub fn epoch_seconds(time: Timestamp) -> Value {
-    (time.millis() as f64 / 1000.0).into()
+    time.epoch_seconds().into()
 }
 
 /// JSON that is not a history event.

@@ -11,7 +11,7 @@ use super::{Request, tags};
 use crate::catalog::{Activity, Tags, default_encryption};
 use crate::error::{Answer, ApiError};
 use crate::run::{Link, Run};
-use crate::service::{Caller, later};
+use crate::service::Caller;
 use crate::{RequestId, Service, TaskCall, arn};
 
 /// AWS's quota on the open polls of one activity.
@@ -91,7 +91,7 @@ impl Service {
             caller: request.caller,
             activity: arn.clone(),
             worker: request.text("workerName"),
-            expires: later(self.wall, hold),
+            expires: self.wall.plus_millis(hold),
         };
         let Some(activity) = self.activities.get_mut(&arn) else { return Ok(()) };
         if let Some((_, task)) = activity.queue.pop_first() {

@@ -11,7 +11,7 @@ use crate::arn::{self, Qualifier};
 use crate::catalog::Revision;
 use crate::error::{Answer, ApiError};
 use crate::run::{DAY_MILLIS, Launch, Run, Ties, Waiter};
-use crate::service::{Caller, later};
+use crate::service::Caller;
 use crate::{Service, Summary};
 
 const REDRIVE_WINDOW_MILLIS: i64 = 14 * DAY_MILLIS;
@@ -201,7 +201,7 @@ impl Service {
         let summary = self.standard_execution(request)?;
         let (token, wall) = (request.text("clientToken"), self.wall);
         let remembered =
-            summary.redrives.tokens.iter().filter(|(_, used, _)| later(*used, REDRIVE_TOKEN_MILLIS) > wall);
+            summary.redrives.tokens.iter().filter(|(_, used, _)| used.plus_millis(REDRIVE_TOKEN_MILLIS) > wall);
         if let Some((.., date)) = remembered.clone().find(|(known, ..)| Some(known) == token.as_ref()) {
             return Ok(object! { "redriveDate" => epoch_seconds(*date) });
         }
@@ -228,7 +228,7 @@ impl Service {
             Some(Ending::Succeeded(_)) => Some("Execution is SUCCEEDED and cannot be redriven"),
             _ if machine.is_none_or(|machine| machine.deleting) => Some("State machine is in DELETING status"),
             _ if !Self::can_grow(summary) => Some("Execution history event limit exceeded"),
-            _ if summary.stop_time.is_some_and(|stop| later(stop, REDRIVE_WINDOW_MILLIS) < self.wall) => {
+            _ if summary.stop_time.is_some_and(|stop| stop.plus_millis(REDRIVE_WINDOW_MILLIS) < self.wall) => {
                 Some("Execution redrivable period exceeded")
             }
             _ => None,

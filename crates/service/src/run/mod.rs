@@ -20,7 +20,7 @@ use crate::api::StateTest;
 use crate::catalog::Revision;
 use crate::clock::Standing;
 use crate::error::{Answer, ApiError};
-use crate::service::{Caller, later};
+use crate::service::Caller;
 use crate::store::{Membership, Redrives};
 use crate::{Clock, Output, Progress, Service, Summary, TaskId, logging};
 
@@ -354,7 +354,7 @@ impl Service {
         summary.stop_time = Some(run.engine.now());
         summary.event_count = run.engine.event_count();
         // A Map Run's children go when their parent does.
-        summary.expires = summary.membership.is_none().then(|| later(self.wall, retention));
+        summary.expires = summary.membership.is_none().then(|| self.wall.plus_millis(retention));
         if let Some(test) = run.test.take() {
             self.reply(test.caller, Ok(test.verdict(&run.engine)));
         } else {

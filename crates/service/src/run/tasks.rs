@@ -6,7 +6,6 @@ use stepwell_asl::{Object, Pattern, Resource, Timestamp};
 use stepwell_engine::{AttemptId, Call, Failure, Outcome, Work};
 
 use super::{Link, Run};
-use crate::service::later;
 use crate::{Binding, Output, Report, Service, Status, TaskCall, TaskId};
 
 impl Run {
@@ -97,7 +96,7 @@ impl Service {
         match (binding, work.work) {
             (Binding::Mock(outcome, millis), _) => {
                 run.simulate_start(&call, now);
-                run.engine.answer_at(later(now, millis), attempt, outcome);
+                run.engine.answer_at(now.plus_millis(millis), attempt, outcome);
             }
             (Binding::Silence, _) => run.simulate_start(&call, now),
             (Binding::Token, _) => {
