@@ -24,8 +24,8 @@ pub const MAX_ALIASED_BYTES: usize = 4 * MAX_DEFINITION_BYTES;
 /// The most JSON that an expression may build, even on the way to a smaller result.
 pub const MAX_COMPUTED_BYTES: usize = 7_000_000;
 
-/// The most text that one JSONata evaluation may hold at once.
-pub const MAX_JSONATA_MEMORY_BYTES: usize = 64 * 1024 * 1024;
+/// How much the process may grow during one JSONata evaluation.
+pub const MAX_JSONATA_MEMORY_BYTES: usize = 512 * 1024 * 1024;
 
 /// AWS's limit on the wall time of one JSONata evaluation.
 pub const MAX_JSONATA_MILLIS: u64 = 1000;
@@ -35,9 +35,6 @@ pub const MAX_JSONATA_DEPTH: usize = 99;
 
 /// The longest sequence that AWS lets JSONata build.
 pub const MAX_SEQUENCE_ITEMS: usize = 873_782;
-
-/// How many items one JSONata evaluation may make by ranges and by repeating large arrays, in all.
-pub const MAX_JSONATA_RANGE_ITEMS: usize = 16 * MAX_SEQUENCE_ITEMS;
 
 /// How many values one JSONPath may visit.
 pub const MAX_PATH_VISITS: usize = 10_000_000;

@@ -60,7 +60,7 @@ fn range(call: &Invocation<'_>) -> HostFnResult {
     if items.len() > MAX_SEQUENCE_ITEMS {
         return Err(bridge::out_of_memory());
     }
-    call.session.count_range(JValue::sequence(items).unwrap_sequence())
+    Ok(JValue::sequence(items).unwrap_sequence())
 }
 
 fn hash(call: &Invocation<'_>) -> HostFnResult {

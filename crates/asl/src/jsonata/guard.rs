@@ -17,24 +17,33 @@ pub(super) const CONCATENATE: &str = "&";
 /// Passes its argument on if it is within the limits of size and depth.
 pub(super) const BOUNDED: &str = "[]";
 
-/// Counts the items that `..` made, or that a path is about to copy.
-pub(super) const RANGE: &str = "..";
+/// Passes on what a step gives for one item, unless the steps of its path have together given too much.
+pub(super) const GATHER: &str = "+";
 
-/// Counts the items of a large array in a place that is evaluated again and again.
-pub(super) const REPEATED: &str = "*";
+/// Passes on a path's result, and starts its count afresh.
+pub(super) const GATHERED: &str = "=";
 
-/// Smaller arrays go uncounted, so that building a list an item at a time stays possible.
-const LARGE_ARRAY_ITEMS: usize = 4096;
+/// Cuts an array down to the item that an index picks.
+pub(super) const NARROW: &str = "#";
+
+/// What the index is after that.
+pub(super) const NARROWED: &str = "0";
 
 /// For a function whose result is at most a few times the size of its argument, the session's
 /// check of every result is enough.
-const fn tracked(name: &'static str, arity: usize) -> Function {
+const fn measured(name: &'static str, arity: usize) -> Function {
     Function { name, arity, apply: |call| call.delegate() }
 }
 
-pub(super) static FUNCTIONS: [Function; 20] = [
-    Function { name: REPEATED, arity: 1, apply: repeated },
-    Function { name: RANGE, arity: 1, apply: |call| call.session.count_range(call.arg(0).clone()) },
+pub(super) static FUNCTIONS: [Function; 22] = [
+    Function { name: GATHER, arity: 2, apply: gather },
+    Function { name: GATHERED, arity: 2, apply: gathered },
+    Function { name: NARROW, arity: 2, apply: |call| Ok(narrow(call.arg(0), call.arg(1))) },
+    Function {
+        name: NARROWED,
+        arity: 1,
+        apply: |call| Ok(whole(call.arg(0)).map_or(call.arg(0).clone(), |_| 0.into())),
+    },
     Function { name: CONCATENATE, arity: 2, apply: concatenate },
     Function { name: BOUNDED, arity: 1, apply: |call| measure(call.arg(0)).map(|_| call.arg(0).clone()) },
     Function { name: "string", arity: 1, apply: stringify },
@@ -47,18 +56,41 @@ pub(super) static FUNCTIONS: [Function; 20] = [
     Function { name: "split", arity: 3, apply: regex::split },
     Function { name: "match", arity: 3, apply: regex::matches },
     Function { name: "replace", arity: 4, apply: regex::replace },
-    tracked("base64encode", 1),
-    tracked("encodeUrl", 1),
-    tracked("encodeUrlComponent", 1),
-    tracked("uppercase", 1),
-    tracked("lowercase", 1),
-    tracked("substring", 3),
+    measured("base64encode", 1),
+    measured("encodeUrl", 1),
+    measured("encodeUrlComponent", 1),
+    measured("uppercase", 1),
+    measured("lowercase", 1),
+    measured("substring", 3),
 ];
 
-fn repeated(call: &Invocation<'_>) -> HostFnResult {
-    let value = call.arg(0).clone();
-    let is_large = value.as_array().is_some_and(|items| items.len() >= LARGE_ARRAY_ITEMS);
-    if is_large { call.session.count_range(value) } else { Ok(value) }
+fn gather(call: &Invocation<'_>) -> HostFnResult {
+    let mut gathered = call.session.gathered.borrow_mut();
+    let bytes = gathered.entry(whole(call.arg(1))).or_default();
+    *bytes += measure(call.arg(0))?;
+    check_size(*bytes).map(|()| call.arg(0).clone())
+}
+
+#[expect(clippy::unnecessary_wraps, reason = "all of our functions have one signature")]
+fn gathered(call: &Invocation<'_>) -> HostFnResult {
+    call.session.gathered.borrow_mut().remove(&whole(call.arg(1)));
+    Ok(call.arg(0).clone())
+}
+
+fn whole(value: &JValue) -> Option<i64> {
+    Number::from_f64(value.as_f64()?)?.as_i64()
+}
+
+fn narrow(value: &JValue, index: &JValue) -> JValue {
+    let Some(index) = whole(index) else { return value.clone() };
+    let items = value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice);
+    let offset = usize::try_from(index.unsigned_abs()).ok();
+    let position = if index < 0 { offset.and_then(|offset| items.len().checked_sub(offset)) } else { offset };
+    match position.and_then(|position| items.get(position)) {
+        Some(_) if items.len() == 1 => value.clone(),
+        _ if value.is_undefined() => JValue::Undefined,
+        item => JValue::array(item.cloned().into_iter().collect()),
+    }
 }
 
 fn to_text(value: &JValue) -> HostFnResult {
@@ -118,10 +150,10 @@ fn join(call: &Invocation<'_>) -> HostFnResult {
 
 /// The library compares every pair of items.
 fn distinct(call: &Invocation<'_>) -> HostFnResult {
-    let [whole @ JValue::Array(items)] = call.args else {
+    let [all @ JValue::Array(items)] = call.args else {
         return call.delegate();
     };
-    measure(whole)?;
+    measure(all)?;
     let (mut seen, mut kept) = (HashSet::new(), Vec::new());
     for item in items {
         if bridge::export(item)?.is_none_or(|value| seen.insert(value)) {

@@ -2,21 +2,28 @@
 
 mod bridge;
 mod functions;
+mod growth;
 mod guard;
 mod inputs;
 mod regex;
 mod rewrite;
 mod session;
 mod tree;
+mod watchdog;
 
 use std::sync::Arc;
 
 use jsonata_core::ast::AstNode;
-use jsonata_core::evaluator::{Context, EvaluatorError};
+use jsonata_core::evaluator::{Context, EvaluatorError, HostFnResult};
+use jsonata_core::value::JValue;
 
 use self::inputs::Inputs;
-use self::session::{Host, Session};
+use self::session::{Allowance, Host, Session, TIMED_OUT};
+use crate::limits::{MAX_JSONATA_MEMORY_BYTES, MAX_JSONATA_MILLIS};
 use crate::{Scope, Text, Value};
+
+/// Too short for an evaluation to take much memory, and long enough for nearly all to end.
+const UNWATCHED_MILLIS: u64 = 20;
 
 /// The expression between `{%` and `%}`.
 #[derive(Debug, Clone)]
@@ -76,13 +83,33 @@ impl Query {
             return Ok(Some(value));
         }
         bridge::trim();
-        let mut context = Context::new();
-        self.inputs.bind(scope, &mut context);
-        let session = Session::new(self.hosts.clone(), scope.env.now(), scope.env.random().clone());
-        let outcome = session.evaluate(&self.tree, context, &jsonata_core::value::JValue::Undefined);
-        *scope.env.random() = session.random.borrow().clone();
+        let mut outcome = self.attempt(scope, Allowance { millis: UNWATCHED_MILLIS, cancel: None });
+        // A watchdog costs a thread, so only an expression that has proved slow gets one, and starts again.
+        if timed_out(&outcome) {
+            outcome = watchdog::watching(MAX_JSONATA_MEMORY_BYTES, |token| {
+                let outcome =
+                    self.attempt(scope, Allowance { millis: MAX_JSONATA_MILLIS, cancel: Some(token.clone()) });
+                outcome.map_err(|error| if token.is_cancelled() { bridge::out_of_memory() } else { error })
+            });
+        }
         outcome.and_then(|result| bridge::export(&result)).map_err(|error| reword(&error))
     }
+
+    /// One that runs out of time leaves no trace, so that the machine's speed changes no later random value.
+    fn attempt(&self, scope: &mut Scope<'_>, allowance: Allowance) -> HostFnResult {
+        let mut context = Context::new();
+        self.inputs.bind(scope, &mut context);
+        let session = Session::new(self.hosts.clone(), scope.env.now(), scope.env.random().clone(), allowance);
+        let outcome = session.evaluate(&self.tree, context, &JValue::Undefined);
+        if !timed_out(&outcome) {
+            *scope.env.random() = session.random.borrow().clone();
+        }
+        outcome
+    }
+}
+
+fn timed_out(outcome: &HostFnResult) -> bool {
+    outcome.as_ref().is_err_and(|error| error.code() == Some(TIMED_OUT))
 }
 
 /// The library words its errors its own way. These codes have one fixed text in JSONata 2.0.6.

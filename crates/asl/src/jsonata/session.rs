@@ -1,25 +1,24 @@
 //! One evaluation: its clock, generator and limits, and the functions of ours that it can call.
 
 use std::cell::{Cell, RefCell};
+use std::collections::HashMap;
 use std::rc::Rc;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use jsonata_core::ast::AstNode;
-use jsonata_core::evaluator::{Context, Evaluator, EvaluatorError, EvaluatorOptions, HostFnResult};
+use jsonata_core::evaluator::{CancelToken, Context, Evaluator, EvaluatorError, EvaluatorOptions, HostFnResult};
 use jsonata_core::value::JValue;
 
 use super::{bridge, functions, guard};
-use crate::limits::{
-    MAX_JSONATA_DEPTH, MAX_JSONATA_MEMORY_BYTES, MAX_JSONATA_MILLIS, MAX_JSONATA_RANGE_ITEMS, MAX_SEQUENCE_ITEMS,
-};
+use crate::limits::{MAX_JSONATA_DEPTH, MAX_SEQUENCE_ITEMS};
 use crate::{Random, Timestamp};
 
 /// How often a function of ours may call back into an expression that calls it again.
 const MAX_REENTRY: usize = 8;
 
-/// Shorter strings cannot add up to much before the time runs out.
-const TRACKED_BYTES: usize = 512;
+/// JSONata's code for a timeout.
+pub(super) const TIMED_OUT: &str = "D1012";
 
 /// A function of ours.
 #[derive(Debug)]
@@ -69,39 +68,44 @@ pub(super) fn failure(message: impl Into<String>) -> EvaluatorError {
     EvaluatorError::EvaluationError(message.into())
 }
 
+/// What may end an evaluation early.
+pub(super) struct Allowance {
+    pub(super) millis: u64,
+    pub(super) cancel: Option<CancelToken>,
+}
+
 pub(super) struct Session {
     hosts: Arc<[Host]>,
     pub(super) now: Timestamp,
     pub(super) random: RefCell<Random>,
+    /// By each path's number, the size of what its steps have given so far.
+    pub(super) gathered: RefCell<HashMap<Option<i64>, usize>>,
+    allowance: Allowance,
     /// When the time runs out, for the evaluation and for all those that our functions start.
     deadline: Instant,
     reentry: Cell<usize>,
-    /// Large strings that were made here. One that is held nowhere else no longer counts.
-    tracked: RefCell<Vec<Rc<str>>>,
-    tracked_bytes: Cell<usize>,
-    /// The items of all the ranges made so far. The library does not tell when an array is freed.
-    range_items: Cell<usize>,
 }
 
 impl Session {
-    pub(super) fn new(hosts: Arc<[Host]>, now: Timestamp, random: Random) -> Rc<Self> {
-        let (reentry, tracked, tracked_bytes, range_items) = Default::default();
-        let deadline = Instant::now() + Duration::from_millis(MAX_JSONATA_MILLIS);
-        Rc::new(Self { hosts, now, random: random.into(), deadline, reentry, tracked, tracked_bytes, range_items })
+    pub(super) fn new(hosts: Arc<[Host]>, now: Timestamp, random: Random, allowance: Allowance) -> Rc<Self> {
+        let (reentry, gathered) = Default::default();
+        let deadline = Instant::now() + Duration::from_millis(allowance.millis);
+        Rc::new(Self { hosts, now, random: random.into(), gathered, allowance, deadline, reentry })
     }
 
     pub(super) fn evaluate(self: &Rc<Self>, tree: &AstNode, context: Context, data: &JValue) -> HostFnResult {
+        let Allowance { millis, cancel } = &self.allowance;
         if self.reentry.get() > MAX_REENTRY {
             return Err(failure("U1001: Stack overflow error: Check for non-terminating recursive function"));
         }
         if self.reentry.get() > 0 && Instant::now() > self.deadline {
-            return Err(failure(format!("D1012: Evaluation timeout after {MAX_JSONATA_MILLIS} milliseconds")));
+            return Err(failure(format!("{TIMED_OUT}: Evaluation timeout after {millis} milliseconds")));
         }
         let options = EvaluatorOptions {
-            timeout_ms: Some(MAX_JSONATA_MILLIS),
+            timeout_ms: Some(*millis),
             max_stack_depth: Some(MAX_JSONATA_DEPTH),
             max_sequence_length: Some(MAX_SEQUENCE_ITEMS),
-            cancel: None,
+            cancel: cancel.clone(),
         };
         let mut evaluator = Evaluator::with_options(context, options);
         for &host in &*self.hosts {
@@ -120,34 +124,8 @@ impl Session {
             _ => (&JValue::Undefined, &args[..args.len().min(function.arity)]),
         };
         let result = (function.apply)(&Invocation { session: self, name: function.name, args, context })?;
-        self.track(&result)?;
+        bridge::check_size(result.as_str().map_or(0, str::len))?;
         Ok(result)
-    }
-
-    /// Passes on an array made from next to nothing, unless there have been too many.
-    pub(super) fn count_range(&self, range: JValue) -> HostFnResult {
-        self.range_items.update(|items| items + range.as_array().map_or(0, Vec::len));
-        if self.range_items.get() > MAX_JSONATA_RANGE_ITEMS { Err(bridge::out_of_memory()) } else { Ok(range) }
-    }
-
-    /// Refuses a string that is too large alone, or together with the others that are still in use.
-    fn track(&self, result: &JValue) -> Result<(), EvaluatorError> {
-        let Some(text) = result.as_rc_str().filter(|text| text.len() >= TRACKED_BYTES && Rc::strong_count(text) == 1)
-        else {
-            return Ok(());
-        };
-        bridge::check_size(text.len())?;
-        let mut tracked = self.tracked.borrow_mut();
-        tracked.push(Rc::clone(text));
-        self.tracked_bytes.update(|bytes| bytes + text.len());
-        if self.tracked_bytes.get() > 2 * MAX_JSONATA_MEMORY_BYTES {
-            tracked.retain(|text| Rc::strong_count(text) > 1);
-            self.tracked_bytes.set(tracked.iter().map(|text| text.len()).sum());
-            if self.tracked_bytes.get() > MAX_JSONATA_MEMORY_BYTES {
-                return Err(bridge::out_of_memory());
-            }
-        }
-        Ok(())
     }
 }
 

@@ -65,7 +65,30 @@ pub(super) fn for_each_child(node: &mut AstNode, visit: &mut dyn FnMut(&mut AstN
 
 /// Whether a step neither filters nor binds.
 pub(super) fn is_plain(step: &PathStep) -> bool {
-    step.stages.is_empty() && !step.is_tuple && step.focus.is_none() && step.index_var.is_none()
+    step.stages.is_empty() && !is_tuple_step(step)
+}
+
+/// Whether a step works on a stream of items that carry bindings.
+pub(super) fn is_tuple_step(step: &PathStep) -> bool {
+    step.is_tuple || step.focus.is_some() || step.index_var.is_some() || step.ancestor_label.is_some()
+}
+
+/// Whether the node's result may hold part of a variable other than its `own`.
+pub(super) fn passes_on_a_variable(node: &mut AstNode, own: &[String]) -> bool {
+    match node {
+        AstNode::Variable(name) => !name.is_empty() && !own.contains(name),
+        AstNode::Lambda { params, body, .. } => passes_on_a_variable(body, &[own, params].concat()),
+        AstNode::Binary { op, .. } if !matches!(op, BinaryOp::ChainPipe | BinaryOp::ColonEqual) => false,
+        _ => {
+            let mut found = false;
+            for_each_child(node, &mut |child, _| found = found || passes_on_a_variable(child, own));
+            found
+        }
+    }
+}
+
+pub(super) fn take(node: &mut AstNode) -> AstNode {
+    std::mem::replace(node, AstNode::Null)
 }
 
 /// Facts about a whole expression.
@@ -76,6 +99,8 @@ pub(super) struct Survey {
     /// Whether `%` or `@` lets a path look back at what it has stepped through.
     pub(super) looks_back: bool,
     pub(super) lambdas: usize,
+    /// Whether a function may return a value that it was not given.
+    pub(super) captures: bool,
     /// How many arrays and objects it spells out.
     pub(super) constructors: usize,
     refusal: Option<Refusal>,
@@ -122,8 +147,10 @@ impl Survey {
             }
             _ => {}
         }
+        let is_lambda = matches!(node, AstNode::Lambda { .. });
+        self.captures = self.captures || (is_lambda && passes_on_a_variable(node, &[]));
         // A function that is never called at the top may mention fields.
-        let top = top && !matches!(node, AstNode::Lambda { .. });
+        let top = top && !is_lambda;
         for_each_child(node, &mut |child, same_context| self.visit(child, top && same_context));
     }
 

@@ -145,17 +145,39 @@ fn what_aws_refuses_fails_the_definition() {
 }
 
 #[test]
-fn counting_repeated_arrays_changes_no_result() {
-    for (expression, expected) in [
-        ("($a := [1, 2]; $a.$a)", "[1, 2, 1, 2]"),
-        ("($o := {'items': [1, 2]}; $o.items.$o.items)", "[1, 2, 1, 2]"),
-        ("($o := {'a': [{'b': 3}, {'b': 4}]}; [1, 2].$o.a.b)", "[3, 4, 3, 4]"),
-        ("($a := [1, 2]; $a.($a ~> $reverse()))", "[2, 1, 2, 1]"),
-        ("['a b', 'c d'].$split(' ')", r#"["a", "b", "c", "d"]"#),
-        ("$map(['a,b', 'c'], function($v) { $v ~> $split(',')[0] })", r#"["a", "c"]"#),
-        ("($a := [3]; [1, 2].{'x': $a})", r#"[{"x": [3]}, {"x": [3]}]"#),
+fn the_size_of_a_path_in_a_loop_is_not_added_up_over_the_loop() {
+    let pairs = "($b := $pad('', 9999); $sum($map([1..50], function($x) { $count([1..50].{'x': $x, 'b': $b}) })))";
+    assert_values(jsonata, INPUT, &[(pairs, "2500")]);
+}
+
+#[test]
+fn a_slow_expression_draws_the_same_numbers_as_a_quick_one() {
+    let after = |work: &str| jsonata(&format!("($first := $random(); {work}; [$first, $random()])"), &Value::Null);
+    assert_eq!(after("$map([1..20000], function($n) { $string($n) })").unwrap(), after("1").unwrap());
+}
+
+/// Which limit comes first depends on the machine. Unchecked, each would take tens of gigabytes.
+#[test]
+fn a_join_without_bound_is_stopped() {
+    for join in [
+        "$o.a@$x.$o.a@$y.($x + $y)",
+        "($a := $o.a; $a@$x.$a)",
+        "$o.a@$x.a",
+        "$o.a.%.a",
+        "$o.a#$i.$o.a",
+        "$o.a.$o.a[$ > 0]",
+        "$o.a.$o[true].a",
+        "$o.a@$x.{'all': $o}.all.a^($)",
+        "$map($o.a, function($x) { $reverse($o.a) })",
+        "$map($o.a, function($x) { $o }).a",
+        "$map($o.a, function($x) { {'x': $x, 'all': $o} })[x > 0].all.a",
+        "($all := function($a) { $map($a, function($x) { $o }) }; $lookup($all($o.a), 'a'))",
+        "$reduce([1..16], function($a, $i) { $append($a, $a) }, $o).a",
+        "$spread($o.a.$o).a",
+        "($o.a.{'n': $} ~> |$|{'all': $o}|).all.a",
     ] {
-        assert_eq!(jsonata(expression, &json(INPUT)), Ok(json(expected)), "{expression}");
+        let error = jsonata(&format!("($o := {{'a': [1..30000]}}; $count({join}))"), &Value::Null).unwrap_err();
+        assert!(error.contains("memory limit") || error.contains("D1012"), "{join}: {error}");
     }
 }
 

@@ -7,6 +7,7 @@ mod intrinsics;
 mod jsonata;
 mod paths;
 mod properties;
+mod rewriting;
 mod settings;
 mod support;
 mod values;
