@@ -89,6 +89,38 @@ async fn a_machine_that_starts_itself_is_stopped_and_the_server_goes_on() {
     assert!(server.finished(&runaway).await.cause().unwrap().contains("25000 executions"));
 }
 
+#[tokio::test]
+async fn the_server_answers_while_an_expression_uses_up_its_time() {
+    let server = Server::virtual_time();
+    let spin = json!({
+        "Type": "Parallel", "Branches": [one_state(json!({"Type": "Pass"}))], "QueryLanguage": "JSONata",
+        "Output": "{% ($f := function() { $f() }; $f()) %}", "Catch": [{"ErrorEquals": ["States.ALL"], "Next": "Spin"}],
+        "End": true,
+    });
+    let runaway = server.machine("runaway", &json!({"StartAt": "Spin", "States": {"Spin": spin}})).await;
+    let runaway = server.execute(&runaway, &json!({})).await;
+    let quick = server.machine("quick", &one_state(json!({"Type": "Pass"}))).await;
+    for number in 0..20 {
+        assert_eq!(server.output(&server.execute(&quick, &json!(number)).await).await, json!(number));
+    }
+    // Had each request waited for an evaluation, there would have been one for each.
+    let history = server.history(&runaway).await;
+    assert!(history.iter().filter(|event| event.r#type().as_str() == "EvaluationFailed").count() < 20);
+}
+
+#[tokio::test]
+async fn a_slow_item_selector_loses_no_item_of_a_distributed_map() {
+    let server = Server::virtual_time();
+    let mut processor = json!({"StartAt": "Echo", "States": {"Echo": {"Type": "Succeed"}}});
+    processor["ProcessorConfig"] = json!({"Mode": "DISTRIBUTED", "ExecutionType": "STANDARD"});
+    let slow = "{% ($map([1..2500], function($n) { $pad('', 9) }); $states.context.Map.Item.Value * 2) %}";
+    let map = json!({"Type": "Map", "Items": [1, 2, 3], "ItemSelector": {"n": slow}, "ItemProcessor": processor});
+    let mut definition = one_state(map);
+    definition["QueryLanguage"] = json!("JSONata");
+    let execution = server.execute(&server.machine("slow", &definition).await, &json!({})).await;
+    assert_eq!(server.output(&execution).await, json!([{"n": 2}, {"n": 4}, {"n": 6}]));
+}
+
 #[test]
 fn a_history_may_be_longer_than_a_template_but_must_name_its_states() {
     let folder = Folder::new();

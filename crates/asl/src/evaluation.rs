@@ -3,7 +3,7 @@
 use std::fmt;
 
 use crate::limits::MAX_DEPTH;
-use crate::{Random, Timestamp, Value};
+use crate::{FinishedQuery, Random, SlowQuery, Timestamp, Value};
 
 /// What an execution lends to its expressions.
 pub trait Environment {
@@ -23,6 +23,21 @@ pub trait Environment {
     /// this to learn which values depend on it.
     fn seed_salt(&self) -> i64 {
         0
+    }
+
+    /// Offers a slow evaluation to be finished elsewhere. If it is not given back, the field fails for now.
+    fn postpone(&mut self, query: SlowQuery) -> Option<SlowQuery> {
+        Some(query)
+    }
+
+    /// The results of what was postponed.
+    fn finished_queries(&self) -> &[FinishedQuery] {
+        &[]
+    }
+
+    /// The one at this position among them, which is what an evaluation was after.
+    fn use_finished_query(&mut self, _position: usize) -> Option<FinishedQuery> {
+        None
     }
 }
 

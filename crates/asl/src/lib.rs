@@ -29,6 +29,7 @@ pub use diagnostic::{Diagnostic, Severity};
 pub use encoding::{DecodeError, decode_text};
 pub use evaluation::{Environment, EvalError, EvalErrorKind, Evaluated, Scope};
 pub use expression::Expression;
+pub use jsonata::{FinishedQuery, SlowQuery};
 pub use path::{Filter, Path, ResultPath, Root, Segment};
 pub use program::*;
 pub use random::Random;

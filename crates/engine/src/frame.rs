@@ -109,6 +109,7 @@ impl<S> Frame<S> {
         }
     }
 
+    /// A copy of what is stored of it, which leaves out the list of its children.
     pub(crate) fn with_state<T>(&self, state: T) -> Frame<T> {
         Frame {
             id: self.id,
@@ -120,7 +121,16 @@ impl<S> Frame<S> {
             entry: self.entry,
             retries: self.retries.clone(),
             turn: self.turn,
-            phase: self.phase.clone(),
+            phase: match &self.phase {
+                Phase::Branching(fanout) => Phase::Branching(Box::new(Fanout {
+                    input: fanout.input.clone(),
+                    items: fanout.items.clone(),
+                    children: Vec::new(),
+                    done: 0,
+                    ..**fanout
+                })),
+                other => other.clone(),
+            },
         }
     }
 }

@@ -18,7 +18,7 @@ pub enum Decision {
 }
 
 /// What a probed state did, in the terms of `TestState`.
-#[derive(Debug, Default)]
+#[derive(Debug, Clone, Default)]
 pub struct Inspection {
     /// The data after each stage, under its name in `inspectionData`.
     pub stages: Vec<(&'static str, Value)>,

@@ -9,11 +9,11 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
 use std::time::{Duration, Instant, SystemTime};
 
 use rustc_hash::FxHashMap;
-use stepwell_asl::{Timestamp, Value};
+use stepwell_asl::{SlowQuery, Timestamp, Value};
 use stepwell_service::{
     ApiError, Binder, Output, Progress, Report, RequestId, Service, Settings, Store, StoreError, TaskId,
 };
-use tokio::sync::{Notify, oneshot, watch};
+use tokio::sync::{Notify, Semaphore, oneshot, watch};
 use tokio::task::AbortHandle;
 
 use crate::performer::{no_object_store, unserved};
@@ -63,6 +63,8 @@ struct Shared {
     failure: watch::Sender<Option<StoreError>>,
     /// Signalled after each turn that leaves nothing ready to run.
     settled: Notify,
+    /// Slow queries take turns, or they would use up one another's time and memory.
+    evaluating: Arc<Semaphore>,
     #[cfg(feature = "swf")]
     swf: crate::swf::Host,
 }
@@ -116,6 +118,7 @@ impl Runtime {
             wake: Arc::clone(&wake),
             failure: watch::Sender::new(None),
             settled: Notify::new(),
+            evaluating: Arc::new(Semaphore::new(1)),
             #[cfg(feature = "swf")]
             swf,
         };
@@ -241,6 +244,7 @@ impl Runtime {
                     let work = objects.map_or_else(without_objects, |objects| objects.write_object(object));
                     self.spawn(core, id, work, Service::object_written);
                 }
+                Output::Evaluate(execution, query) => self.evaluate(execution, query),
                 Output::Cancel(id) => {
                     objects.inspect(|objects| objects.close(id));
                     core.work.remove(&id).inspect(AbortHandle::abort);
@@ -260,6 +264,20 @@ impl Runtime {
             // Delivery is best effort, as it is to CloudWatch Logs.
             let _ = sink.write_all(log.as_bytes());
         }
+    }
+
+    fn evaluate(&self, execution: u64, query: Box<SlowQuery>) {
+        let (shared, evaluating) = (Arc::downgrade(&self.0), Arc::clone(&self.0.evaluating));
+        tokio::spawn(async move {
+            let _turn = evaluating.acquire().await;
+            if !shared.upgrade().is_some_and(|shared| Self(shared).lock().service.awaits_evaluation(execution)) {
+                return;
+            }
+            let finished = tokio::task::spawn_blocking(|| query.finish()).await;
+            if let (Ok(result), Some(shared)) = (finished, shared.upgrade()) {
+                Self(shared).with(|service, wall| service.evaluated(execution, result, wall));
+            }
+        });
     }
 
     fn spawn<T: Send + 'static>(

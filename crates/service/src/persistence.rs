@@ -141,8 +141,8 @@ impl Service {
             run.marked_open = true;
             let in_use: Vec<u64> = run.ties.map_runs().collect();
             let map_runs = if in_use.is_empty() { Vec::new() } else { self.saved_map_runs(key) };
-            self.map_runs
-                .extend(map_runs.into_iter().filter(|m| in_use.contains(&m.key)).map(|m| (m.key, Box::new(m))));
+            let open = map_runs.into_iter().filter(|it| in_use.contains(&it.key) && it.closed.is_none());
+            self.map_runs.extend(open.map(|it| (it.key, Box::new(it))));
             self.resume_links(&run);
             self.admit(run);
         }

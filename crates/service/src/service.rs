@@ -6,7 +6,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use rustc_hash::FxHashMap;
-use stepwell_asl::{Program, Random, StateId, Text, Timestamp, Value};
+use stepwell_asl::{Program, Random, SlowQuery, StateId, Text, Timestamp, Value};
 use stepwell_engine::{Decision, Event, Identity};
 
 use crate::api::{Poll, Request};
@@ -40,6 +40,8 @@ pub struct Settings {
     pub closed_world: bool,
     /// Reports every execution's [`Progress`].
     pub observe: bool,
+    /// Has the driver finish slow JSONata, with [`Output::Evaluate`], so that nothing else waits for it.
+    pub hand_out_slow_queries: bool,
 }
 
 impl Default for Settings {
@@ -56,6 +58,7 @@ impl Default for Settings {
             wait_scale: 1.0,
             closed_world: false,
             observe: false,
+            hand_out_slow_queries: false,
         }
     }
 }
@@ -76,6 +79,8 @@ pub enum Output {
     ReadItems(ItemRequest),
     /// Write an object, and tell [`Service::object_written`].
     WriteObject(ObjectWrite),
+    /// Finish a query of the execution with this key, and pass the result to [`Service::evaluated`].
+    Evaluate(u64, Box<SlowQuery>),
     /// Write a record in the form that CloudWatch Logs would receive.
     Log(Value),
     /// An execution has moved on; only with [`Settings::observe`].

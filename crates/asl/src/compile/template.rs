@@ -114,7 +114,7 @@ impl Field<'_> {
         let fault = match Query::parse(source) {
             Ok(query) => {
                 let Some(absent) = query.states_fields().find(|field| !sees.fields().contains(field)) else {
-                    return Some(self.expression(Form::Query(Box::new(query))));
+                    return Some(self.expression(Form::Query(query.into())));
                 };
                 let hint = did_you_mean(nearest(absent, sees.fields().iter().copied()))
                     .unwrap_or_else(|| format!("here $states has only: {}", sees.fields().join(", ")));

@@ -2,6 +2,8 @@
 
 mod typed;
 
+use std::sync::Arc;
+
 use crate::EvalErrorKind::{QueryEvaluation, Runtime};
 use crate::intrinsic::Call;
 use crate::jsonata::Query;
@@ -27,7 +29,7 @@ pub(crate) enum Form {
     /// A path under this `.$` key of a payload template.
     TemplatePath(Text, Path),
     Call(Call),
-    Query(Box<Query>),
+    Query(Arc<Query>),
     Array(Vec<Expression>),
     /// The keys are distinct.
     Object(Vec<(Text, Expression)>),

@@ -46,6 +46,15 @@ impl Inputs {
         self.free.iter().map(Text::as_str)
     }
 
+    /// Every name that a workflow variable could give a meaning to.
+    pub(super) fn names(&self) -> impl Iterator<Item = &str> {
+        self.needs.keys().map(Text::as_str)
+    }
+
+    pub(super) fn reads_context(&self) -> bool {
+        self.needs.get(STATES).is_some_and(|need| need.whole || need.fields.contains_key("context"))
+    }
+
     pub(super) fn states_fields(&self) -> impl Iterator<Item = &str> {
         self.needs.get(STATES).into_iter().flat_map(|need| need.fields.keys().map(Text::as_str))
     }

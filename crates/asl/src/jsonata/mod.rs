@@ -8,6 +8,7 @@ mod inputs;
 mod regex;
 mod rewrite;
 mod session;
+mod slow;
 mod tree;
 mod watchdog;
 
@@ -19,11 +20,14 @@ use jsonata_core::value::JValue;
 
 use self::inputs::Inputs;
 use self::session::{Allowance, Host, Session, TIMED_OUT};
-use crate::limits::{MAX_JSONATA_MEMORY_BYTES, MAX_JSONATA_MILLIS};
+pub use self::slow::{FinishedQuery, SlowQuery};
 use crate::{Scope, Text, Value};
 
-/// Too short for an evaluation to take much memory, and long enough for nearly all to end.
-const UNWATCHED_MILLIS: u64 = 20;
+/// Too short for an evaluation to take much memory or be in anyone's way, and long enough for nearly all to end.
+const QUICK_MILLIS: u64 = 20;
+
+/// `None` is JSONata's undefined. The error is JSONata's code and message.
+type Outcome = Result<Option<Value>, String>;
 
 /// The expression between `{%` and `%}`.
 #[derive(Debug, Clone)]
@@ -77,26 +81,28 @@ impl Query {
         self.inputs.states_fields()
     }
 
-    /// `None` is JSONata's undefined. The error is JSONata's code and message.
-    pub(crate) fn evaluate(&self, scope: &mut Scope<'_>) -> Result<Option<Value>, String> {
+    pub(crate) fn evaluate(self: &Arc<Self>, scope: &mut Scope<'_>) -> Outcome {
         if let Some(value) = self.plain_path.as_ref().and_then(|names| inputs::follow(names, scope)) {
             return Ok(Some(value));
         }
-        bridge::trim();
-        let mut outcome = self.attempt(scope, Allowance { millis: UNWATCHED_MILLIS, cancel: None });
-        // A watchdog costs a thread, so only an expression that has proved slow gets one, and starts again.
-        if timed_out(&outcome) {
-            outcome = watchdog::watching(MAX_JSONATA_MEMORY_BYTES, |token| {
-                let outcome =
-                    self.attempt(scope, Allowance { millis: MAX_JSONATA_MILLIS, cancel: Some(token.clone()) });
-                outcome.map_err(|error| if token.is_cancelled() { bridge::out_of_memory() } else { error })
-            });
+        if scope.env.finished_queries().iter().any(|finished| finished.is_of(self)) {
+            let asked = SlowQuery::new(self, scope);
+            let position = scope.env.finished_queries().iter().position(|finished| finished.answers(&asked));
+            if let Some(finished) = position.and_then(|position| scope.env.use_finished_query(position)) {
+                return finished.apply(scope);
+            }
         }
-        outcome.and_then(|result| bridge::export(&result)).map_err(|error| reword(&error))
+        let result = self.attempt(scope, Allowance { millis: QUICK_MILLIS, cancel: None });
+        if !timed_out(&result) {
+            return conclude(result);
+        }
+        let slow = SlowQuery::new(self, scope);
+        scope.env.postpone(slow).ok_or_else(|| "It was postponed.".to_owned())?.finish().apply(scope)
     }
 
     /// One that runs out of time leaves no trace, so that the machine's speed changes no later random value.
     fn attempt(&self, scope: &mut Scope<'_>, allowance: Allowance) -> HostFnResult {
+        bridge::trim();
         let mut context = Context::new();
         self.inputs.bind(scope, &mut context);
         let session = Session::new(self.hosts.clone(), scope.env.now(), scope.env.random().clone(), allowance);
@@ -106,6 +112,10 @@ impl Query {
         }
         outcome
     }
+}
+
+fn conclude(result: HostFnResult) -> Outcome {
+    result.and_then(|value| bridge::export(&value)).map_err(|error| reword(&error))
 }
 
 fn timed_out(outcome: &HostFnResult) -> bool {

@@ -46,12 +46,19 @@ pub struct Program {
     pub timeout_seconds: Option<u32>,
     states: Vec<State>,
     by_name: HashMap<Text, StateId>,
+    uses_jsonata: bool,
 }
 
 impl Program {
     pub(crate) fn new(definition: Text, states: Vec<State>, top: Flow, timeout_seconds: Option<u32>) -> Self {
         let by_name = states.iter().enumerate().map(|(index, state)| (state.name.clone(), StateId(index))).collect();
-        Self { definition, top, timeout_seconds, states, by_name }
+        let uses_jsonata = states.iter().any(|state| state.language == Language::Jsonata);
+        Self { definition, top, timeout_seconds, states, by_name, uses_jsonata }
+    }
+
+    /// Whether any state's query language is JSONata.
+    pub fn uses_jsonata(&self) -> bool {
+        self.uses_jsonata
     }
 
     /// The state of this name, at any depth.

@@ -115,18 +115,32 @@ impl Execution {
 
     /// The attempt ended.
     pub fn answer(&mut self, now: Timestamp, id: AttemptId, outcome: Outcome) {
-        if self.call(id).is_some() {
-            self.set_time(now);
-            let program = Arc::clone(&self.program);
-            self.run_frame(id.frame, |execution, frame| {
-                execution.end_attempt(frame, &program[frame.state], outcome, Origin::Work)
-            });
+        if !self.is_unanswered(id) {
+            return;
         }
+        self.set_time(now);
+        let program = Arc::clone(&self.program);
+        let end = |execution: &mut Self, frame: &mut Frame| {
+            execution.end_attempt(frame, &program[frame.state], outcome.clone(), Origin::Work)
+        };
+        if self.tentatively(|execution| execution.run_frame(id.frame, end)).is_err() {
+            // The outcome is kept for a step, which can block. It has come in time, so no timeout may overtake it.
+            let due = self.frames.get(&id.frame).and_then(|frame| frame.deadline());
+            self.answer_at(due.map_or(now, |due| due.min(now)), id, outcome);
+        }
+    }
+
+    fn is_unanswered(&self, id: AttemptId) -> bool {
+        let Some(Phase::Attempt(attempt)) = self.frames.get(&id.frame).map(|frame| &frame.phase) else { return false };
+        attempt.id == id && attempt.held.as_ref().is_none_or(|(at, _)| *at > self.vitals.now)
     }
 
     /// Someone reports an outcome by task token. If that overtakes the call which sent the token out, it takes
     /// effect once that call has returned. Returns false if the token's task has already been answered.
     pub fn answer_token(&mut self, now: Timestamp, id: AttemptId, outcome: Outcome) -> bool {
+        if !self.is_unanswered(id) {
+            return false;
+        }
         let (mut accepted, mut ready) = (false, None);
         self.report(now, id, |_, _, task, attempt| {
             let sending = attempt.progress != Progress::Submitted

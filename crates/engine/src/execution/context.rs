@@ -1,8 +1,8 @@
 //! What expressions see (variables, the context object, time, randomness), and how their errors are reported.
 
 use stepwell_asl::{
-    Environment, EvalError, Evaluated, Expression, LONE_STATE_NAME, Object, Random, Scope, StateKind, Text, Timestamp,
-    Value, object,
+    Environment, EvalError, Evaluated, Expression, FinishedQuery, LONE_STATE_NAME, Object, Random, Scope, SlowQuery,
+    StateKind, Text, Timestamp, Value, object,
 };
 
 use super::{Execution, Run};
@@ -64,6 +64,23 @@ impl Environment for Surroundings<'_> {
 
     fn random(&mut self) -> &mut Random {
         &mut self.execution.vitals.random
+    }
+
+    fn postpone(&mut self, query: SlowQuery) -> Option<SlowQuery> {
+        match &mut self.execution.slow {
+            Some(slow) => slow.postpone(query),
+            None => Some(query),
+        }
+    }
+
+    fn finished_queries(&self) -> &[FinishedQuery] {
+        self.execution.slow.as_ref().map_or(&[], |slow| &slow.finished)
+    }
+
+    fn use_finished_query(&mut self, position: usize) -> Option<FinishedQuery> {
+        let slow = self.execution.slow.as_mut()?;
+        slow.used.push(position);
+        slow.finished.get(position).cloned()
     }
 }
 

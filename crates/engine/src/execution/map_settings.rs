@@ -16,15 +16,19 @@ const MAX_READER_ITEMS: i64 = 100_000_000;
 
 impl Execution {
     /// Applies the `ItemSelector` of an open Map Run to one of its items. If that fails, so does the state.
+    /// If it [blocks](Self::is_blocked), the item is to be offered again.
     pub fn select_item(&mut self, id: AttemptId, index: u64, item: Item) -> Option<Value> {
+        if self.is_blocked() { None } else { self.or_block(|execution| execution.select(id, index, item))? }
+    }
+
+    fn select(&mut self, id: AttemptId, index: u64, item: Item) -> Option<Value> {
         let call = self.call(id)?;
         let program = Arc::clone(&self.program);
         let state = &program[call.state];
         let (StateKind::Map(map), Work::Map(settings)) = (&state.kind, call.work) else {
             return None;
         };
-        // The frame itself does not change, so it is put back unmarked.
-        let mut frame = self.frames.remove(&id.frame)?;
+        let mut frame = self.lift(id.frame)?;
         // What is selected belongs to the child, and is not kept here.
         let computed_bytes = self.computed_bytes;
         let selected = self.apply_selector(&mut frame, state, map, &settings.input, index, item);

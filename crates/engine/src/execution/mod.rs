@@ -7,6 +7,7 @@ mod fanout;
 mod map_settings;
 mod recovery;
 mod redrive;
+mod rewind;
 mod snapshot;
 mod start;
 mod states;
@@ -19,6 +20,7 @@ use serde::{Deserialize, Serialize};
 use stepwell_asl::{Object, Program, Random, StateId, Timestamp, Value};
 
 pub use self::ending::{Ending, MAX_HISTORY_EVENTS};
+use self::rewind::SlowQueries;
 pub use self::snapshot::{Part, Restored, Snapshot};
 pub use self::start::{Identity, Probe, Purpose, Start};
 use crate::failure::{Fault, Origin};
@@ -59,10 +61,11 @@ pub struct Execution {
     decisions: Option<Vec<(StateId, Decision)>>,
     computed_bytes: usize,
     probe: Option<Box<(Probe, Inspection)>>,
+    slow: Option<Box<SlowQueries>>,
 }
 
 /// The small state that changes on every turn.
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Debug, Clone, Serialize, Deserialize)]
 struct Vitals {
     now: Timestamp,
     random: Random,
@@ -138,6 +141,7 @@ impl Execution {
             decisions: None,
             computed_bytes: 0,
             probe: None,
+            slow: None,
         }
     }
 
@@ -175,10 +179,13 @@ impl Execution {
     ///
     /// `activity_exists` is asked before an activity is scheduled.
     pub fn step(&mut self, now: Timestamp, activity_exists: &dyn Fn(&str) -> bool) -> Step {
-        if self.vitals.ending.is_some() {
+        if self.vitals.ending.is_some() || self.is_blocked() {
             return Step::Idle;
         }
-        self.set_time(now);
+        // A state that is run again must see the time that its slow query saw.
+        if !self.slow.as_mut().is_some_and(|slow| std::mem::take(&mut slow.just_unblocked)) {
+            self.set_time(now);
+        }
         let overdue = self.timers.first().filter(|(at, ..)| *at <= self.vitals.now && *at < self.vitals.expires);
         // Of a due timer and a ready frame, the one that has waited longer goes first, so neither starves.
         let waiting = self.ready.front().and_then(|id| self.frames.get(id)).map(|frame| (frame.turn, frame.id));
@@ -190,7 +197,8 @@ impl Execution {
         match next {
             Some((_, id)) => {
                 self.ready.pop_front_if(|front| *front == id);
-                self.run_frame(id, |execution, frame| execution.advance(frame, activity_exists));
+                let advance = |execution: &mut Self, frame: &mut Frame| execution.advance(frame, activity_exists);
+                self.or_block(|execution| execution.run_frame(id, advance));
             }
             None if self.vitals.now >= self.vitals.expires => {
                 self.close(Ending::TimedOut, self.vitals.event_count);
@@ -287,6 +295,7 @@ impl Execution {
 
     fn spawn(&mut self, parent: Option<(FrameId, usize)>, state: StateId, data: Value, last_event: u32) -> FrameId {
         let id = FrameId(self.next_serial());
+        self.remember(id);
         self.put(Box::new(Frame {
             id,
             parent,
@@ -304,7 +313,7 @@ impl Execution {
 
     /// Takes a frame out to work on it. A frame in the ready queue must be taken from there as well.
     fn take(&mut self, id: FrameId) -> Option<Box<Frame>> {
-        let frame = self.frames.remove(&id)?;
+        let frame = self.lift(id)?;
         if let Some(at) = frame.deadline() {
             self.timers.remove(&(at, frame.turn, id));
         }
@@ -312,6 +321,12 @@ impl Execution {
             changed.insert(id);
         }
         Some(frame)
+    }
+
+    /// Takes out a frame that is to be put straight back, with its turn and what is stored of it unchanged.
+    fn lift(&mut self, id: FrameId) -> Option<Box<Frame>> {
+        self.remember(id);
+        self.frames.remove(&id)
     }
 
     fn put(&mut self, mut frame: Box<Frame>) {

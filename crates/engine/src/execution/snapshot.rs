@@ -57,6 +57,14 @@ impl Execution {
         }
         let mut execution = Self::empty(program, identity, input, vitals?);
         execution.changed = Some(FxHashSet::default());
+        execution.rebuild(frames)?;
+        Some(execution)
+    }
+
+    /// Makes these the execution's frames, and works out from them the queue, the timers and each one's children.
+    pub(super) fn rebuild(&mut self, mut frames: Vec<Frame>) -> Option<()> {
+        self.ready.clear();
+        self.timers.clear();
         let mut family: Vec<_> = frames
             .iter()
             .filter_map(|frame| Some((frame.parent?, frame.id, matches!(frame.phase, Phase::Done))))
@@ -64,15 +72,15 @@ impl Execution {
         family.sort_unstable();
         frames.sort_unstable_by_key(|frame| frame.turn);
         for frame in frames {
-            execution.schedule(Box::new(frame));
+            self.schedule(Box::new(frame));
         }
         for ((parent, _), child, done) in family {
-            let Phase::Branching(fanout) = &mut execution.frames.get_mut(&parent)?.phase else {
+            let Phase::Branching(fanout) = &mut self.frames.get_mut(&parent)?.phase else {
                 return None;
             };
             fanout.children.push(child);
             fanout.done += usize::from(done);
         }
-        Some(execution)
+        Some(())
     }
 }

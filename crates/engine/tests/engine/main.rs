@@ -5,4 +5,5 @@
 mod bench;
 mod branches;
 mod properties;
+mod slow_queries;
 mod timing;

@@ -146,6 +146,9 @@ impl Service {
     pub(super) fn pump_map_runs(&mut self, run: &mut Run, now: Timestamp) -> bool {
         let mut result = false;
         for key in run.ties.map_runs().collect::<Vec<_>>() {
+            if run.engine.is_blocked() {
+                break;
+            }
             let Some(mut map_run) = self.map_runs.remove(&key) else { continue };
             let call = run.open_call(map_run.task.attempt);
             let pumped = call.as_ref().map_or(Pumped::Waiting, |call| self.pump(run, call, &mut map_run, now));
@@ -204,10 +207,11 @@ impl Service {
         while map_run.engine.wants_items() && !map_run.storage_busy {
             let (index, settings) = (map_run.engine.next_index(), &map_run.engine.settings);
             let reader = distributed_map(call).and_then(|(_, distributed)| distributed.reader.as_ref());
-            if let Some(item) = map_run.unfed.pop_front() {
-                let Some(selected) = run.engine.select_item(call.id.attempt, index, item) else {
+            if let Some(item) = map_run.unfed.front() {
+                let Some(selected) = run.engine.select_item(call.id.attempt, index, item.clone()) else {
                     return;
                 };
+                map_run.unfed.pop_front();
                 map_run.engine.feed(selected);
             } else if let (Some(reader), Some(arguments)) = (reader, settings.reader.clone()) {
                 let (execution, source) = (Arc::clone(&call.execution), reader.source.clone());

@@ -11,7 +11,7 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use serde::{Deserialize, Serialize};
-use stepwell_asl::{Random, StateId, Text, Timestamp, Value};
+use stepwell_asl::{FinishedQuery, Random, StateId, Text, Timestamp, Value};
 use stepwell_engine::{AttemptId, Effect, Ending, Execution, Failure, Identity, MAX_HISTORY_EVENTS, Start, Step};
 
 pub(crate) use self::map_runs::MapRunRecord;
@@ -210,6 +210,9 @@ impl Service {
         if self.settings.observe {
             run.engine.note_decisions();
         }
+        if self.settings.hand_out_slow_queries {
+            run.engine.hand_out_slow_queries();
+        }
         self.timelines.join(run.ties.tree, run.engine.now());
         self.put_back(run, true);
     }
@@ -247,6 +250,23 @@ impl Service {
 
     pub(crate) fn wake(&mut self, key: u64) {
         self.touch(key, |_, _, _| ());
+    }
+
+    /// Whether an execution still wants the result of its [`Output::Evaluate`].
+    pub fn awaits_evaluation(&self, execution: u64) -> bool {
+        self.runs.get(&execution).is_some_and(|run| run.engine.is_blocked())
+    }
+
+    /// Takes the result of an [`Output::Evaluate`].
+    pub fn evaluated(&mut self, execution: u64, result: FinishedQuery, wall: Timestamp) {
+        self.wall = wall;
+        self.touch(execution, |service, run, _| {
+            if run.engine.is_blocked() {
+                run.usage.computing += result.took();
+                run.engine.unblock(result);
+                service.set_standing(run, Standing { busy: false, ..run.standing });
+            }
+        });
     }
 
     /// Gives a ready execution its turn.
@@ -301,10 +321,13 @@ impl Service {
             return self.close(run);
         }
         let key = run.key();
-        if ready && !run.standing.busy {
+        self.outputs.extend(run.engine.take_slow_query().map(|query| Output::Evaluate(key, Box::new(query))));
+        // A blocked execution is not in line, yet counts as busy, so that a virtual clock stands still for it.
+        let blocked = run.engine.is_blocked();
+        if ready && !run.standing.busy && !blocked {
             self.ready.push_back(key);
         }
-        let busy = ready || run.standing.busy;
+        let busy = ready || run.standing.busy || blocked;
         let outside = run.ties.links.iter().any(|(_, link)| match link {
             Link::Queued(_) | Link::Token | Link::Driver | Link::Local => true,
             Link::Child { .. } => false,
