@@ -1,4 +1,4 @@
-//! What the fuzz targets share. Run one with `cargo fuzz run --sanitizer none TARGET`.
+//! What the fuzz targets share. `fuzz/run` runs them.
 
 use std::cell::Cell;
 
@@ -15,13 +15,15 @@ const INPUT: &str = r#"{"a": {"b": [1, 2.5, {"c": null}]}, "items": [{"n": 1}, {
 pub struct Bench {
     service: Service,
     requests: u64,
+    /// The latest task token that a poll was given.
+    pub token: String,
 }
 
 impl Default for Bench {
     fn default() -> Self {
         let settings = Settings { clock: Clock::Virtual, ..Settings::default() };
         let service = Service::open(settings, Box::<MemoryStore>::default(), wall());
-        Self { service: service.expect("an empty store opens"), requests: 0 }
+        Self { service: service.expect("an empty store opens"), requests: 0, token: String::new() }
     }
 }
 
@@ -42,7 +44,10 @@ impl Bench {
                     }
                     Output::Reply(_, answer) => {
                         let json = answer.unwrap_or_else(|error| error.to_wire()).to_json();
-                        Value::parse(&json).expect("an answer is JSON");
+                        let answer = Value::parse(&json).expect("an answer is JSON");
+                        if let Some(token) = answer.get("taskToken").and_then(Value::as_str) {
+                            token.clone_into(&mut self.token);
+                        }
                     }
                     _ => {}
                 }

@@ -20,7 +20,7 @@ const SCHEMA: &str = "
     CREATE TABLE records (key TEXT PRIMARY KEY, value BLOB NOT NULL);
     CREATE TABLE executions (
         key INTEGER PRIMARY KEY,
-        arn TEXT NOT NULL UNIQUE,
+        arn TEXT NOT NULL,
         owner INTEGER NOT NULL,
         status TEXT NOT NULL,
         expires INTEGER,
@@ -35,6 +35,9 @@ const SCHEMA: &str = "
         PRIMARY KEY (execution, last)
     );
 ";
+
+/// Names are random, so this index is written all over. The temporary database does without until it is searched.
+pub(super) const ARN_INDEX: &str = "CREATE UNIQUE INDEX executions_by_arn ON executions (arn);";
 
 /// A commit reaches the operating system before it returns, which is what surviving `kill -9` takes. Only a
 /// checkpoint waits for the disk, so a power cut can lose the last commits but cannot damage the file.
@@ -82,10 +85,18 @@ impl SqliteStore {
         connection.execute_batch(pragmas).map_err(sqlite)?;
         if fresh {
             let marks = format!("PRAGMA application_id = {APPLICATION_ID}; PRAGMA user_version = {FORMAT_VERSION};");
-            connection.execute_batch(&format!("BEGIN; {SCHEMA} {marks} COMMIT;")).map_err(sqlite)?;
+            let index = if lock.is_some() { ARN_INDEX } else { "" };
+            connection.execute_batch(&format!("BEGIN; {SCHEMA} {index} {marks} COMMIT;")).map_err(sqlite)?;
         }
         connection.set_prepared_statement_cache_capacity(32);
-        Ok(Self { connection, place, unwritten: BTreeMap::new(), fault: None, _lock: lock })
+        Ok(Self {
+            connection,
+            place,
+            unwritten: BTreeMap::new(),
+            fault: None,
+            arns_indexed: lock.is_some(),
+            _lock: lock,
+        })
     }
 }
 

@@ -28,6 +28,7 @@ pub struct SqliteStore {
     /// Summaries not yet written. An execution that starts and closes within one commit is written once.
     unwritten: BTreeMap<u64, Arc<Summary>>,
     fault: Option<StoreError>,
+    arns_indexed: bool,
     /// Keeps other servers out of the folder.
     _lock: Option<File>,
 }
@@ -151,6 +152,9 @@ impl Store for SqliteStore {
     }
 
     fn find_execution(&mut self, arn: &str) -> Option<Arc<Summary>> {
+        if !std::mem::replace(&mut self.arns_indexed, true) {
+            self.write(folder::ARN_INDEX, []);
+        }
         self.summaries("arn = ?", [arn]).pop()
     }
 
