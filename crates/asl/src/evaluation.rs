@@ -110,6 +110,7 @@ impl EvalErrorKind {
     }
 
     /// Keeps a loop that wraps its data on every turn from building what no stack can walk.
+    #[inline]
     pub(crate) fn check_depth(self, field: &str, value: Value) -> Evaluated<Value> {
         if value.depth() > MAX_DEPTH {
             let cause = format!("The result of '{field}' is nested more than {MAX_DEPTH} levels deep.");

@@ -53,6 +53,7 @@ macro_rules! object {
 
 impl Value {
     /// Roughly the memory that dropping this value would free.
+    #[inline]
     pub fn unshared_bytes(&self) -> usize {
         match self {
             Self::String(text) => text.unshared_bytes(),
@@ -63,6 +64,7 @@ impl Value {
     }
 
     /// The length of the compact JSON text in UTF-8 bytes, in constant time. It saturates at 4 GiB.
+    #[inline]
     pub fn json_len(&self) -> usize {
         match self {
             Self::Null | Self::Bool(true) => 4,
@@ -75,6 +77,7 @@ impl Value {
     }
 
     /// How deeply arrays and objects nest, in constant time: 0 for a scalar, 1 for `[]`.
+    #[inline]
     pub fn depth(&self) -> usize {
         match self {
             Self::Array(array) => array.extent.depth as usize,

@@ -51,12 +51,13 @@ impl Object {
 
     /// A copy in which `key` is `value`. The other members are shared and keep their places.
     pub fn with(&self, key: impl Into<Text>, value: impl Into<Value>) -> Self {
-        let member = (key.into(), value.into());
-        let (before, after) = match self.members.iter().position(|(name, _)| *name == member.0) {
-            Some(position) => (&self.members[..position], &self.members[position + 1..]),
-            None => (&self.members[..], &[][..]),
+        let (key, value) = (key.into(), value.into());
+        let Some(position) = self.members.iter().position(|(name, _)| *name == key) else {
+            return Self::from_distinct(self.members.iter().cloned().chain([(key, value)]).collect());
         };
-        Self::from_distinct(before.iter().cloned().chain([member]).chain(after.iter().cloned()).collect())
+        let mut members = Arc::clone(&self.members);
+        Arc::make_mut(&mut members)[position].1 = value;
+        Self::from_distinct(members)
     }
 
     /// A copy that lacks `key`.

@@ -138,21 +138,25 @@ impl Execution {
     }
 
     /// Evaluates a field that may be absent.
+    #[inline]
     pub(super) fn field(
         &mut self,
         frame: &mut Frame,
         field: Option<&Expression>,
         sight: Sight<'_>,
     ) -> Run<Option<Value>> {
-        let Some(field) = field else { return Ok(None) };
+        field.map(|field| self.evaluate(frame, field, sight)).transpose()
+    }
+
+    fn evaluate(&mut self, frame: &mut Frame, field: &Expression, sight: Sight<'_>) -> Run<Value> {
         let value = self.within(frame, sight, |scope| field.evaluate(scope))?;
         self.computed_bytes = self.computed_bytes.saturating_add(value.unshared_bytes());
-        Ok(Some(value))
+        Ok(value)
     }
 
     /// Evaluates a field whose absence leaves the data as it is.
     pub(super) fn filter(&mut self, frame: &mut Frame, field: Option<&Expression>, sight: Sight<'_>) -> Run<Value> {
-        Ok(self.field(frame, field, sight)?.unwrap_or_else(|| sight.data.clone()))
+        field.map_or_else(|| Ok(sight.data.clone()), |field| self.evaluate(frame, field, sight))
     }
 
     /// Evaluates a whole-number field that may be absent.

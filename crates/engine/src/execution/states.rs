@@ -94,7 +94,7 @@ impl Execution {
 
     fn filter_input(&mut self, frame: &mut Frame, state: &State) -> Run<Value> {
         let raw = frame.data.clone();
-        Ok(self.field(frame, state.input_path.as_ref(), Sight::of(&raw))?.unwrap_or(raw))
+        if state.input_path.is_none() { Ok(raw) } else { self.filter(frame, state.input_path.as_ref(), Sight::of(&raw)) }
     }
 
     /// Applies `Parameters` or `Arguments`.
