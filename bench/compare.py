@@ -1,141 +1,88 @@
 #!/usr/bin/env python3
 """Measure stepwell beside its peers, on Linux and on loopback only. See docs/performance.md.
 
-usage: compare.py PEERS [endpoint] [waiting] [library] [commands] [worker] [growth]
+usage: compare.py PEERS [endpoint] [waiting] [latency] [library] [commands] [worker] [function] [growth]
 
-PEERS is a folder with a Python environment and node_modules that hold the peers.
+PEERS is a folder whose bin and node_modules hold the peers.
 """
 
 import contextlib
 import http.client
 import json
-import os
 import resource
-import socket
 import statistics
 import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
 
 import workloads
+from servers import OFFLINE, RELEASE, ROOT, STEPWELL, Json, Process, Server, invoke, peer, stepwell
 
-Json = Any
-ROOT = Path(__file__).resolve().parent.parent
-RELEASE = Path(os.environ.get("CARGO_TARGET_DIR", ROOT / "target")) / "release"
-STEPWELL = str(RELEASE / "stepwell")
-SIGNATURE = "AWS4-HMAC-SHA256 Credential=test/20300101/us-east-1/states/aws4_request, SignedHeaders=host, Signature=0"
-OFFLINE = {name: value for name, value in os.environ.items() if not name.startswith("AWS_")} | {
-    "AWS_ACCESS_KEY_ID": "test",
-    "AWS_SECRET_ACCESS_KEY": "test",
-    "AWS_REGION": "us-east-1",
-    "AWS_EC2_METADATA_DISABLED": "true",
-    "AWS_ENDPOINT_URL": "http://127.0.0.1:9",
-}
-
-
-class Process:
-    def __init__(self, command: list[str], environment: dict[str, str]) -> None:
-        self.child = subprocess.Popen(
-            command, env=OFFLINE | environment, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
-        )
-
-    def cpu_ms(self) -> float:
-        """From the process's own CPU clock, which counts threads that have ended too."""
-        return time.clock_gettime((~self.child.pid << 3) | 2) * 1000
-
-    def resident_kib(self) -> int:
-        return int(Path(f"/proc/{self.child.pid}/statm").read_text().split()[1]) * resource.getpagesize() // 1024
-
-    def close(self) -> None:
-        self.child.kill()
-        self.child.wait()
-
-
-class Server(Process):
-    def __init__(self, command: list[str], environment: dict[str, str]) -> None:
-        with socket.create_server(("127.0.0.1", 0)) as probe:
-            port = str(probe.getsockname()[1])
-        super().__init__([part.format(port=port) for part in command], environment | {"GATEWAY_PORT": port})
-        self.url, self.connection = f"http://127.0.0.1:{port}", http.client.HTTPConnection("127.0.0.1", int(port))
-        while self.child.poll() is None:
-            with contextlib.suppress(OSError):
-                self.connection.connect()
-                return
-            time.sleep(0.1)
-        sys.exit(f"{command[0]} did not start")
-
-    def call(self, operation: str, **request: Json) -> Json:
-        headers = {"X-Amz-Target": f"AWSStepFunctions.{operation}", "Authorization": SIGNATURE}
-        self.connection.request(
-            "POST", "/", json.dumps(request), headers | {"Content-Type": "application/x-amz-json-1.0"}
-        )
-        response = self.connection.getresponse()
-        body = json.load(response)
-        if response.status != 200:
-            raise RuntimeError(body)
-        return body
-
-    def create(self, name: str, definition: Json) -> str:
-        self.connection.close()  # A peer drops idle connections.
-        if workloads.ACTIVITY in json.dumps(definition):
-            self.call("CreateActivity", name="bench")
-        role = "arn:aws:iam::123456789012:role/bench"
-        return str(
-            self.call("CreateStateMachine", name=name, roleArn=role, definition=json.dumps(definition))[
-                "stateMachineArn"
-            ]
-        )
-
-    def execute(self, machine: str, data: str) -> Json:
-        execution = self.call("StartExecution", stateMachineArn=machine, input=data)["executionArn"]
-        if machine.endswith(":activity"):
-            task = self.call("GetActivityTask", activityArn=workloads.ACTIVITY)
-            self.call("SendTaskSuccess", taskToken=task["taskToken"], output=task["input"])
-        pause = 0.001
-        while (described := self.call("DescribeExecution", executionArn=execution))["status"] == "RUNNING":
-            time.sleep(pause := pause * 2)
-        return json.loads(described.get("output") or "null")
-
-
-@contextlib.contextmanager
-def stepwell(stored: bool) -> Iterator[Server]:
-    with tempfile.TemporaryDirectory() as folder:
-        options = ["--data", folder] if stored else ["--in-memory"]
-        with contextlib.closing(Server([STEPWELL, "serve", "--port", "{port}", *options], {})) as server:
-            yield server
+PEERS = ("ministack", "rustack", "fakecloud")
 
 
 def row(*cells: object) -> None:
-    print("|", " | ".join(f"{cell:.3g}" if isinstance(cell, float) else str(cell) for cell in cells), "|", flush=True)
+    print(
+        "|",
+        " | ".join(f"{float(f'{cell:.3g}'):g}" if isinstance(cell, float) else str(cell) for cell in cells),
+        "|",
+        flush=True,
+    )
+
+
+def cost(server: Server, name: str, definition: Json, data: Json, expected: Json) -> float | str:
+    """The server's CPU milliseconds for one execution, or why there is no such figure."""
+    text = json.dumps(data)
+    try:
+        machine = server.create(name, definition)
+        if server.execute(machine, text) != expected:
+            return "wrong"
+        before, end, runs = server.cpu_ms(), time.monotonic() + 2, 0
+        while runs < 3 or (runs < 1000 and time.monotonic() < end):
+            server.execute(machine, text)
+            runs += 1
+    except (RuntimeError, KeyError):
+        return "refused"
+    return (server.cpu_ms() - before) / runs
 
 
 def endpoint(peers: Path) -> None:
-    settings = {"BIND_HOST": "127.0.0.1", "SFTP_ENABLED": "0", "IOT_MTLS_ENABLED": "0", "LOG_LEVEL": "WARNING"}
-    settings |= {"MINISTACK_ACCOUNT_ID": "123456789012", "DOCKER_HOST": f"unix://{peers}/none.sock"}
-    row("Workload", "In memory, ms", "Stored, ms", "ministack, ms", "Times cheaper in memory")
-    with (
-        stepwell(False) as memory,
-        stepwell(True) as stored,
-        contextlib.closing(Server([f"{peers}/bin/ministack"], settings)) as peer,
-    ):
-        time.sleep(8)  # The peer goes on loading after it has begun to listen.
+    row("Workload", "In memory", "Stored", *PEERS, "Times cheaper than ministack", "Than the fastest peer")
+    with contextlib.ExitStack() as stack:
+        ours = [stack.enter_context(stepwell(stored)) for stored in (False, True)]
+        theirs = [stack.enter_context(peer(name, peers)) for name in PEERS]
         for name, (definition, data) in workloads.workloads().items():
-            costs, outputs, text = [], [], json.dumps(data)
-            for server in (memory, stored, peer):
-                machine = server.create(name, definition)
-                outputs.append(server.execute(machine, text))
-                before, end, runs = server.cpu_ms(), time.monotonic() + 2, 0
-                while runs < 5 or (runs < 500 and time.monotonic() < end):
-                    server.execute(machine, text)
-                    runs += 1
-                costs.append((server.cpu_ms() - before) / runs)
-            row(
-                name, *costs, round(costs[2] / costs[0]) if outputs[0] == outputs[1] == outputs[2] else "outputs differ"
-            )
+            expected = ours[0].execute(ours[0].create(name, definition), json.dumps(data))
+            costs = [cost(server, name, definition, data, expected) for server in ours + theirs]
+            ratios = [its / float(costs[0]) if isinstance(its, float) else "" for its in costs[2:]]
+            row(name, *costs, ratios[0], min((ratio for ratio in ratios if isinstance(ratio, float)), default=""))
+
+
+def latency(_: Path) -> None:
+    row("What", "ms")
+    with stepwell(True) as server:
+        machine, delays = server.create("activity", workloads.workloads()["activity"][0]), []
+        poller = http.client.HTTPConnection(server.connection.host, server.connection.port)
+        for _poll in range(1000):
+            target = {"X-Amz-Target": "AWSStepFunctions.GetActivityTask"}
+            poller.request("POST", "/", json.dumps({"activityArn": workloads.ACTIVITY}), target)
+            time.sleep(0.003)
+            start = time.perf_counter()
+            server.call("StartExecution", stateMachineArn=machine)
+            poller.getresponse().read()
+            delays.append((time.perf_counter() - start) * 1000)
+        row("From StartExecution to a waiting poll's task, median", statistics.median(delays))
+        row("The same, 99th percentile", statistics.quantiles(delays, n=100)[-1])
+        for turns in (100, 6000):
+            loop = workloads.counted_loop(turns, workloads.passing({"n.$": "States.MathAdd($.n, 1)"}))
+            started = server.call("StartExecution", stateMachineArn=server.create(f"l{turns}", loop), input='{"n": 0}')
+            time.sleep(0.5)
+            before = server.cpu_ms()
+            for _page in range(200):
+                server.call("GetExecutionHistory", executionArn=started["executionArn"], reverseOrder=True)
+            row(f"CPU for a page of 100 events out of {4 * turns:,}", (server.cpu_ms() - before) / 200)
 
 
 def waiting(_: Path) -> None:
@@ -164,9 +111,9 @@ def library(peers: Path) -> None:
             ["node", ROOT / "bench/peers.cjs", "library", folder], env=OFFLINE | {"NODE_PATH": f"{peers}/node_modules"}
         )
     row("Workload", "stepwell-test, ms", "aws-local-stepfunctions, ms", "Times faster")
-    peer = json.loads(theirs)
+    node = json.loads(theirs)
     for name, millis in json.loads(ours).items():
-        row(name, millis, *((peer[name], round(peer[name] / millis)) if name in peer else ("", "")))
+        row(name, millis, *((node[name], round(node[name] / millis)) if name in node else ("", "")))
 
 
 def median_ms(command: list[str], stdin: bytes = b"") -> float:
@@ -205,6 +152,7 @@ def worker(peers: Path) -> None:
     row("Worker", "CPU µs per task", "Resident MiB")
     workers = {
         "stepwell-worker": [str(RELEASE / "examples/hello-worker"), workloads.ACTIVITY],
+        "bare SDK loop": [str(RELEASE / "bare-worker"), workloads.ACTIVITY],
         "step-function-worker": ["node", str(ROOT / "bench/peers.cjs"), "worker", workloads.ACTIVITY],
     }
     for name, command in workers.items():
@@ -222,6 +170,16 @@ def worker(peers: Path) -> None:
                         sys.exit(f"{name} has stopped")
                     time.sleep(0.2)
                 row(name, round(process.cpu_ms() / 10), process.resident_kib() / 1024)
+
+
+def function(_: Path) -> None:
+    row("Function", "Size, MB", "Start-up, ms", "CPU µs per call")
+    runs: dict[Path, list[tuple[float, float]]] = {RELEASE / name: [] for name in ("hello", "bare-hello")}
+    for _round in range(21):
+        for binary, figures in runs.items():
+            figures.append(invoke(binary, 1000))
+    for binary, figures in runs.items():
+        row(binary.name, binary.stat().st_size / 1e6, *map(statistics.median, zip(*figures, strict=True)))
 
 
 def cpu_ms(*arguments: str) -> float:
@@ -257,7 +215,7 @@ def jobs(scale: int) -> dict[str, float]:
         json.dumps([0] * 100 * scale),
     ]
     Path("data").mkdir(exist_ok=True)
-    Path("data/rows.csv").write_text("id,name\n" + "1,a name\n" * 10_000 * scale)
+    Path("data/rows.csv").write_text("id,name\n" + "1,a name\n" * 100_000 * scale)
     reader = {"Resource": "arn:aws:states:::s3:getObject", "Parameters": {"Bucket": "data", "Key": "rows.csv"}}
     children = workloads.machine(
         {"Row": {"Type": "Succeed"}}, ProcessorConfig={"Mode": "DISTRIBUTED", "ExecutionType": "EXPRESS"}
@@ -270,7 +228,7 @@ def jobs(scale: int) -> dict[str, float]:
         "test --coverage, 300 states": cpu_ms("test", "--coverage"),
         "validate, a template of 100 machines": cpu_ms("validate", template),
         "faults, a Map of 100 Tasks": cpu_ms("faults", *mocked),
-        "Distributed Map, 10,000 CSV rows": cpu_ms(
+        "Distributed Map, 100,000 CSV rows": cpu_ms(
             "run", write("rows.json", workloads.in_a_row([rows | reading])), "--s3-folder", "."
         ),
     }
@@ -285,7 +243,7 @@ def growth(_: Path) -> None:
 
 
 if __name__ == "__main__":
-    PARTS = {part.__name__: part for part in (endpoint, waiting, library, commands, worker, growth)}
+    PARTS = {part.__name__: part for part in (endpoint, waiting, latency, library, commands, worker, function, growth)}
     if len(sys.argv) < 2:
         sys.exit(__doc__)
     for chosen in sys.argv[2:] or PARTS:
