@@ -122,7 +122,8 @@ impl Flow {
         let id = state.next_id(&format!("patch.{name}"));
         let applies = state.is_live || state.markers.contains_key(&id);
         if applies {
-            state.ledger.post(Command::new(Decision::RecordMarker, id, json!({})));
+            // Were it kept for a later answer, the replay for that one would find no marker.
+            state.ledger.post_first(Command::new(Decision::RecordMarker, id, json!({})));
         }
         state.patches.insert(name.to_owned(), applies);
         applies

@@ -19,7 +19,7 @@ const MAX_OPEN: usize = 1000;
 pub(crate) const MAX_DECISIONS: usize = 100;
 
 /// An operation's number, in the order in which the code asked.
-pub(crate) type Key = u64;
+pub(crate) type Key = i64;
 
 #[derive(Debug)]
 enum Stage {
@@ -77,6 +77,12 @@ impl Ledger {
         self.issued += 1;
         self.outbox.insert(self.issued, (command, None));
         self.issued
+    }
+
+    /// Like [`post`](Self::post), but ahead of all others, so that it is in this answer however full that is.
+    pub(crate) fn post_first(&mut self, command: Command) {
+        self.issued += 1;
+        self.outbox.insert(-self.issued, (command, None));
     }
 
     /// Makes a decision whose outcome will be awaited.

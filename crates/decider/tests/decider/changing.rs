@@ -1,6 +1,6 @@
 //! Code that changes, or misbehaves, under an open execution.
 
-use stepwell_decider::{ActivityType, Flow, Workflows};
+use stepwell_decider::{ActivityType, Flow, Workflows, join, try_join_all};
 
 use crate::fixture::{ECHO, MAIN, NUMBER, Outcome, WORK, code, seconds, start};
 
@@ -55,4 +55,16 @@ async fn a_patch_applies_only_to_executions_that_had_not_passed_it() {
         run.signal(NUMBER, &7).await.unwrap();
         assert_eq!(run.result().await.unwrap(), expected);
     }
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_patch_applies_behind_more_decisions_than_one_answer_holds() {
+    let test = start(async |flow, _| {
+        // `try_join_all` starts its calls in order only while they are few.
+        let tens = (0..15).map(|_| try_join_all((0..10).map(|_| flow.activity(WORK, &0))));
+        let (done, is_patched) = join(try_join_all(tens), async { flow.patched("late") }).await;
+        done.map(|_| is_patched.to_string())
+    })
+    .await;
+    assert_eq!(test.finish().await, "true");
 }
