@@ -19,7 +19,7 @@ enum Test {
     All(Vec<Test>),
     Not(Box<Test>),
     Exists(Operand),
-    Compare(Operand, Operator, Operand),
+    Compare { left: Operand, operator: Operator, right: Operand, pairwise: bool },
     Matches(Operand, String),
 }
 
@@ -30,6 +30,9 @@ enum Operand {
     Current(Vec<Segment>),
     Rooted(Path),
 }
+
+/// Comparing two items is this much cheaper than visiting one.
+const COMPARISONS_PER_VISIT: usize = 8;
 
 type Operator = fn(Option<&Value>, Option<&Value>) -> bool;
 
@@ -135,7 +138,8 @@ fn comparison(cursor: &mut Cursor<'_>, depth: usize) -> Parsed<Test> {
     }
     for (token, operator) in OPERATORS {
         if cursor.eat(token) || cursor.eat(&token.to_uppercase()) {
-            return Ok(Test::Compare(left, operator, operand(cursor, depth)?));
+            let pairwise = matches!(token, "in" | "nin" | "subsetof" | "anyof" | "noneof" | "contains");
+            return Ok(Test::Compare { left, operator, right: operand(cursor, depth)?, pairwise });
         }
     }
     match left {
@@ -189,8 +193,13 @@ impl Test {
             }
             Self::Not(test) => !test.holds(candidate, search)?,
             Self::Exists(operand) => operand.value(candidate, search)?.is_some(),
-            Self::Compare(left, operator, right) => {
-                operator(left.value(candidate, search)?.as_ref(), right.value(candidate, search)?.as_ref())
+            Self::Compare { left, operator, right, pairwise } => {
+                let (left, right) = (left.value(candidate, search)?, right.value(candidate, search)?);
+                let count = |side: &Option<Value>| items(side.as_ref()).map_or(1, <[_]>::len);
+                // `in`, `subsetof` and the like compare every pair of items.
+                let pairs = if *pairwise { count(&left).saturating_mul(count(&right)) } else { 0 };
+                search.visit(pairs / COMPARISONS_PER_VISIT)?;
+                operator(left.as_ref(), right.as_ref())
             }
             Self::Matches(operand, pattern) => match operand.value(candidate, search)? {
                 Some(value) if value.depth() == 0 => {

@@ -111,6 +111,13 @@ fn a_path_that_multiplies_its_matches_is_stopped() {
     assert!(jsonpath("$..*..*..*..*..*", &deep).is_err());
 }
 
+#[test]
+fn a_filter_that_compares_every_pair_for_every_item_is_stopped() {
+    let numbers = object! { "n" => (0..20_000).map(Value::from).collect::<Vec<_>>(), "few" => json("[7, 8]") };
+    assert!(jsonpath("$.n[?($.n subsetof $.n)]", &numbers).is_err());
+    assert_eq!(jsonpath("$.n[?(@ in $.few)]", &numbers), Ok(json("[7, 8]")));
+}
+
 fn place(path: &str, input: &Value) -> Result<Value, String> {
     let state = object! { "Type" => "Pass", "ResultPath" => Some(path).filter(|path| *path != "null"), "End" => true };
     with_state(&state, input, |state, _| state.result_path.apply(input, input.clone()))
