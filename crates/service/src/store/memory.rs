@@ -16,7 +16,8 @@ pub struct MemoryStore {
     records: BTreeMap<String, Vec<u8>>,
     executions: FxHashMap<u64, (Arc<Summary>, Vec<Event>)>,
     by_arn: HashMap<Text, u64>,
-    by_owner: BTreeSet<(u64, u64)>,
+    /// Each execution is listed twice under its owner: with its status, and with none.
+    listings: BTreeSet<(u64, Option<Status>, u64)>,
 }
 
 impl Store for MemoryStore {
@@ -43,14 +44,16 @@ impl Store for MemoryStore {
     }
 
     fn put_execution(&mut self, summary: Arc<Summary>) {
-        let key = summary.identity.key;
+        let (owner, status, key) = (summary.owner, summary.status(), summary.identity.key);
         if let Some((known, _)) = self.executions.get_mut(&key) {
+            self.listings.remove(&(owner, Some(known.status()), key));
             *known = summary;
         } else {
             self.by_arn.insert(summary.identity.arn.clone(), key);
-            self.by_owner.insert((summary.owner, key));
+            self.listings.insert((owner, None, key));
             self.executions.insert(key, (summary, Vec::new()));
         }
+        self.listings.insert((owner, Some(status), key));
     }
 
     fn execution(&mut self, key: u64) -> Option<Arc<Summary>> {
@@ -62,16 +65,13 @@ impl Store for MemoryStore {
     }
 
     fn executions(&mut self, owner: u64, status: Option<Status>, order: Order, limit: usize) -> Vec<Arc<Summary>> {
-        let keys: Box<dyn Iterator<Item = &(u64, u64)>> = match order {
-            Order::Before(key) => Box::new(self.by_owner.range((owner, 0)..(owner, key)).rev()),
-            Order::After(key) => Box::new(self.by_owner.range((owner, key.saturating_add(1))..=(owner, u64::MAX))),
+        let at = |key| (owner, status, key);
+        let listed: Box<dyn Iterator<Item = _>> = match order {
+            Order::Before(key) => Box::new(self.listings.range(at(0)..at(key)).rev()),
+            Order::After(key) => Box::new(self.listings.range(at(key.saturating_add(1))..=at(u64::MAX))),
         };
-        let summaries = keys.filter_map(|(_, key)| self.executions.get(key)).map(|(summary, _)| summary);
-        summaries
-            .filter(|summary| status.is_none_or(|status| summary.status() == status))
-            .take(limit)
-            .cloned()
-            .collect()
+        let found = listed.filter_map(|(.., key)| self.executions.get(key));
+        found.map(|(summary, _)| Arc::clone(summary)).take(limit).collect()
     }
 
     fn expired(&mut self, now: Timestamp) -> Vec<u64> {
@@ -82,7 +82,9 @@ impl Store for MemoryStore {
     fn remove_execution(&mut self, key: u64) {
         if let Some((summary, _)) = self.executions.remove(&key) {
             self.by_arn.remove(&summary.identity.arn);
-            self.by_owner.remove(&(summary.owner, key));
+            for status in [None, Some(summary.status())] {
+                self.listings.remove(&(summary.owner, status, key));
+            }
         }
     }
 

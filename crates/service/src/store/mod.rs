@@ -72,7 +72,7 @@ pub enum Order {
 }
 
 /// An execution's status.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Status {
     /// `RUNNING`.
     Running,
