@@ -3,6 +3,8 @@
 #[cfg(feature = "outside")]
 pub mod child;
 mod driver;
+#[cfg(feature = "outside")]
+mod forwarder;
 #[cfg(feature = "functions")]
 pub mod functions;
 pub mod invocation;
@@ -13,12 +15,12 @@ mod remote;
 mod s3;
 #[cfg(feature = "sqlite")]
 mod sqlite;
-#[cfg(feature = "swf")]
-mod swf;
 
 pub use driver::{Hooks, Runtime};
+#[cfg(feature = "outside")]
+pub use forwarder::Forwarder;
 pub use performer::{ObjectStore, Performer, Work};
 #[cfg(feature = "outside")]
-pub use remote::{Endpoints, Forwarder};
+pub use remote::Endpoints;
 #[cfg(feature = "sqlite")]
 pub use sqlite::{SpillingStore, SqliteStore};

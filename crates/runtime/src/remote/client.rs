@@ -67,7 +67,7 @@ pub(crate) struct Reply {
 }
 
 impl Client {
-    pub(super) fn new(endpoints: Endpoints) -> Self {
+    pub(crate) fn new(endpoints: Endpoints) -> Self {
         Self { endpoints, pools: Default::default(), login: OnceCell::new() }
     }
 

@@ -27,7 +27,7 @@ const RESERVED_HEADERS: [&str; 32] = [
 ];
 const RESERVED_PREFIXES: [&str; 3] = ["x-forwarded-", "x-amz-", "x-amzn-"];
 
-pub(super) async fn invoke(client: Arc<Client>, parameters: Value) -> Step {
+pub(crate) async fn invoke(client: Arc<Client>, parameters: Value) -> Step {
     let request = request(&parameters).map_err(|problem| failure(Failure::RUNTIME, problem))?;
     let url = request.uri().clone();
     let host = url.host().unwrap_or_default();

@@ -10,7 +10,7 @@ use super::{Reply, Step, Target};
 const ATTRIBUTE_TYPES: [(&str, &str); 5] =
     [("BOOL", "Bool"), ("NULL", "Nul"), ("SS", "Ss"), ("NS", "Ns"), ("BS", "Bs")];
 
-pub(super) async fn dynamodb(target: Target, action: String, parameters: Value) -> Step {
+pub(crate) async fn dynamodb(target: Target, action: String, parameters: Value) -> Step {
     let retype = |value: &Value, types: [(&str, &'static str); 5]| {
         // An attribute's value has one member, and that member is no object; an item's attribute always is.
         rename(value, &|name, member, siblings| {
@@ -23,7 +23,7 @@ pub(super) async fn dynamodb(target: Target, action: String, parameters: Value) 
     Ok(respond(&target, &if target.sdk { retype(&result, ATTRIBUTE_TYPES) } else { result }, &reply))
 }
 
-pub(super) async fn sqs(target: Target, action: String, parameters: Value) -> Step {
+pub(crate) async fn sqs(target: Target, action: String, parameters: Value) -> Step {
     let (result, reply) = call(&target, "1.0", "AmazonSQS", &action, &as_text(&parameters, "MessageBody")).await?;
     let recased = |name: &Text, _: &Value, _| match name.strip_prefix("MD5Of").filter(|_| target.sdk) {
         Some(rest) => format!("Md5Of{rest}").into(),
@@ -32,7 +32,7 @@ pub(super) async fn sqs(target: Target, action: String, parameters: Value) -> St
     Ok(respond(&target, &rename(&result, &recased), &reply))
 }
 
-pub(super) async fn events(target: Target, action: String, parameters: Value) -> Step {
+pub(crate) async fn events(target: Target, action: String, parameters: Value) -> Step {
     let (result, reply) = call(&target, "1.1", "AWSEvents", &action, &as_text(&parameters, "Detail")).await?;
     if target.sdk {
         return Ok(respond(&target, &result, &reply));

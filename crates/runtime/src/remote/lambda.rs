@@ -7,7 +7,7 @@ use stepwell_service::Report;
 use super::{Step, Target, encode};
 use crate::invocation::Invocation;
 
-pub(super) async fn invoke(target: Target, invocation: Invocation, parameters: Value) -> Step {
+pub(crate) async fn invoke(target: Target, invocation: Invocation, parameters: Value) -> Step {
     // The bare name, because `cargo lambda watch` does not know ARNs.
     let qualifier =
         invocation.qualifier.as_ref().map(|name| format!("?Qualifier={}", encode(name))).unwrap_or_default();

@@ -16,19 +16,19 @@ pub(crate) struct Api {
     optimized: [&'static str; 3],
 }
 
-pub(super) const LAMBDA: Api =
+pub(crate) const LAMBDA: Api =
     Api { name: "lambda", variable: "LAMBDA", sdk: "Lambda", optimized: ["Lambda", "AWSLambda", "AWSLambda"] };
-pub(super) const DYNAMODB: Api = Api {
+pub(crate) const DYNAMODB: Api = Api {
     name: "dynamodb",
     variable: "DYNAMODB",
     sdk: "DynamoDb",
     optimized: ["DynamoDB", "AmazonDynamoDBv2", "AmazonDynamoDB"],
 };
-pub(super) const SQS: Api =
+pub(crate) const SQS: Api =
     Api { name: "sqs", variable: "SQS", sdk: "Sqs", optimized: ["SQS", "AmazonSQS", "AmazonSQS"] };
-pub(super) const SNS: Api =
+pub(crate) const SNS: Api =
     Api { name: "sns", variable: "SNS", sdk: "Sns", optimized: ["SNS", "AmazonSNS", "AmazonSNS"] };
-pub(super) const EVENTS: Api = Api {
+pub(crate) const EVENTS: Api = Api {
     name: "events",
     variable: "EVENTBRIDGE",
     sdk: "EventBridge",

@@ -5,7 +5,7 @@ use stepwell_asl::{Object, Value};
 
 use super::{Step, Target, encode, xml_text};
 
-pub(super) async fn publish(target: Target, parameters: Value) -> Step {
+pub(crate) async fn publish(target: Target, parameters: Value) -> Step {
     let members = |value: &Value| value.as_object().cloned().unwrap_or_default();
     let mut fields = vec!["Action=Publish".to_owned(), "Version=2010-03-31".to_owned()];
     let mut add = |name: &str, value: &Value| {

@@ -17,7 +17,7 @@ use stepwell_asl::{Object, Value, object};
 use stepwell_engine::{Failure, Outcome};
 use stepwell_service::Report;
 
-pub(crate) use self::reader::Readers;
+pub(crate) use self::reader::{Readers, write_result};
 use crate::Work;
 use crate::remote::{Client, S3, Step, Target};
 

@@ -13,9 +13,9 @@ use tokio::sync::mpsc;
 
 use super::formats::{self, Stop};
 use super::{Address, Storage};
+use crate::Work;
 use crate::performer::no_object_store;
 use crate::remote::Step;
-use crate::{Forwarder, ObjectStore, Work};
 
 const CHUNK_ITEMS: usize = 1000;
 const CHUNK_BYTES: usize = 4 * 1024 * 1024;
@@ -28,10 +28,10 @@ type Chunks = Arc<tokio::sync::Mutex<mpsc::Receiver<Step<ItemChunk>>>>;
 #[derive(Debug, Default)]
 pub(crate) struct Readers(Mutex<HashMap<TaskId, Chunks>>);
 
-impl ObjectStore for Forwarder {
-    fn read_items(&self, request: ItemRequest) -> Work<Step<ItemChunk>> {
-        let storage = Storage::of(&self.client, request.execution.region());
-        let mut readers = self.readers.0.lock().unwrap_or_else(PoisonError::into_inner);
+impl Readers {
+    /// The next chunk of the request's reader, which is started if this is its first.
+    pub(crate) fn read(&self, storage: Option<Storage>, request: ItemRequest) -> Work<Step<ItemChunk>> {
+        let mut readers = self.0.lock().unwrap_or_else(PoisonError::into_inner);
         let chunks =
             storage.map(|storage| Arc::clone(readers.entry(request.id).or_insert_with(|| start(storage, request))));
         Box::pin(async move {
@@ -40,18 +40,15 @@ impl ObjectStore for Forwarder {
         })
     }
 
-    fn write_object(&self, object: ObjectWrite) -> Work<Step<()>> {
-        let storage = Storage::of(&self.client, object.execution.region());
-        Box::pin(async move {
-            let address = Address::of(object! { "Bucket" => object.bucket, "Key" => object.key });
-            let written = storage.ok_or_else(no_object_store)?.put(&address, object.body.into()).await;
-            written.map(drop).map_err(|report| renamed(report, "States.ResultWriterFailed"))
-        })
+    pub(crate) fn close(&self, id: TaskId) {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner).remove(&id);
     }
+}
 
-    fn close(&self, id: TaskId) {
-        self.readers.0.lock().unwrap_or_else(PoisonError::into_inner).remove(&id);
-    }
+pub(crate) async fn write_result(storage: Option<Storage>, object: ObjectWrite) -> Step<()> {
+    let address = Address::of(object! { "Bucket" => object.bucket, "Key" => object.key });
+    let written = storage.ok_or_else(no_object_store)?.put(&address, object.body.into()).await;
+    written.map(drop).map_err(|report| renamed(report, "States.ResultWriterFailed"))
 }
 
 fn renamed(report: Report, error: &str) -> Report {

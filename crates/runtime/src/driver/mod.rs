@@ -3,21 +3,22 @@
 //! A request is served on its caller's task, under one lock, so the common case costs no thread switch. A
 //! background task takes over whatever does not fit in a short slice.
 
+mod outputs;
+#[cfg(feature = "swf")]
+mod swf;
+
 use std::fmt;
 use std::io::Write;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
 use std::time::{Duration, Instant, SystemTime};
 
 use rustc_hash::FxHashMap;
-use stepwell_asl::{SlowQuery, Timestamp, Value};
-use stepwell_service::{
-    ApiError, Binder, Output, Progress, Report, RequestId, Service, Settings, Store, StoreError, TaskId,
-};
+use stepwell_asl::{Timestamp, Value};
+use stepwell_service::{ApiError, Binder, Progress, RequestId, Service, Settings, Store, StoreError, TaskId};
 use tokio::sync::{Notify, Semaphore, oneshot, watch};
 use tokio::task::AbortHandle;
 
-use crate::performer::{no_object_store, unserved};
-use crate::{ObjectStore, Performer, Work};
+use crate::{ObjectStore, Performer};
 
 /// How long executions run before requests are looked at again.
 const SLICE: Duration = Duration::from_millis(10);
@@ -66,7 +67,7 @@ struct Shared {
     /// Slow queries take turns, or they would use up one another's time and memory.
     evaluating: Arc<Semaphore>,
     #[cfg(feature = "swf")]
-    swf: crate::swf::Host,
+    swf: swf::Host,
 }
 
 type Answer = Result<Value, ApiError>;
@@ -100,7 +101,7 @@ impl Runtime {
             service.set_binder(binder);
         }
         #[cfg(feature = "swf")]
-        let swf = crate::swf::Host::open(&mut service, hooks.performers.clone())?;
+        let swf = swf::Host::open(&mut service, hooks.performers.clone())?;
         let core = Core {
             service,
             hooks,
@@ -181,10 +182,21 @@ impl Runtime {
         let mut hang_up = HangUp { runtime: self, id: Some(id) };
         let answer = receiver.await;
         hang_up.id = None;
-        answer.unwrap_or_else(|_| {
-            let reason = self.0.failure.borrow().as_ref().map(ToString::to_string).unwrap_or_default();
-            Err(ApiError::new(ApiError::INTERNAL, format!("The request was not stored: {reason}")))
-        })
+        answer.unwrap_or_else(|_| Err(ApiError::new(ApiError::INTERNAL, self.why_unanswered())))
+    }
+
+    fn why_unanswered(&self) -> String {
+        format!("The request was not stored: {}", self.failure().map(|error| error.0).unwrap_or_default())
+    }
+
+    fn failure(&self) -> Option<StoreError> {
+        self.0.failure.borrow().clone()
+    }
+
+    /// A handle that does not keep the service running.
+    fn downgrade(&self) -> impl Fn() -> Option<Self> + Send + use<> {
+        let shared = Arc::downgrade(&self.0);
+        move || shared.upgrade().map(Self)
     }
 
     fn lock(&self) -> MutexGuard<'_, Core> {
@@ -200,8 +212,7 @@ impl Runtime {
             let end = Instant::now() + SLICE;
             core.backlog = core.service.run(wall, &|| Instant::now() >= end);
         }
-        let failure = self.0.failure.borrow().clone();
-        match failure.map_or_else(|| core.service.commit(), Err) {
+        match self.failure().map_or_else(|| core.service.commit(), Err) {
             Ok(outputs) => self.act_on(core, outputs),
             Err(error) => {
                 self.0.failure.send_replace(Some(error));
@@ -220,106 +231,6 @@ impl Runtime {
         }
         result
     }
-
-    fn act_on(&self, core: &mut Core, outputs: Vec<Output>) {
-        let mut log = String::new();
-        for output in outputs {
-            let objects = core.hooks.objects.as_ref();
-            match output {
-                Output::Reply(id, answer) => {
-                    drop(core.requests.remove(&id).map(|sender| sender.send(answer)));
-                }
-                Output::Perform(call) => {
-                    let work = core.hooks.performers.iter().find_map(|performer| performer.perform(&call, self));
-                    let work = work.unwrap_or_else(|| Box::pin(std::future::ready(unserved(&call))));
-                    self.spawn(core, call.id, work, Service::report);
-                }
-                Output::ReadItems(request) => {
-                    let id = request.id;
-                    let work = objects.map_or_else(without_objects, |objects| objects.read_items(request));
-                    self.spawn(core, id, work, Service::items_read);
-                }
-                Output::WriteObject(object) => {
-                    let id = object.id;
-                    let work = objects.map_or_else(without_objects, |objects| objects.write_object(object));
-                    self.spawn(core, id, work, Service::object_written);
-                }
-                Output::Evaluate(execution, query) => self.evaluate(execution, query),
-                Output::Cancel(id) => {
-                    objects.inspect(|objects| objects.close(id));
-                    core.work.remove(&id).inspect(AbortHandle::abort);
-                }
-                Output::Log(record) => {
-                    record.write_json(&mut log);
-                    log.push('\n');
-                }
-                Output::Progress(progress) => {
-                    if let Some(observer) = &mut core.hooks.observer {
-                        observer(progress);
-                    }
-                }
-            }
-        }
-        if let Some(sink) = core.hooks.log.as_mut().filter(|_| !log.is_empty()) {
-            // Delivery is best effort, as it is to CloudWatch Logs.
-            let _ = sink.write_all(log.as_bytes());
-        }
-    }
-
-    fn evaluate(&self, execution: u64, query: Box<SlowQuery>) {
-        let (shared, evaluating) = (Arc::downgrade(&self.0), Arc::clone(&self.0.evaluating));
-        tokio::spawn(async move {
-            let _turn = evaluating.acquire().await;
-            if !shared.upgrade().is_some_and(|shared| Self(shared).lock().service.awaits_evaluation(execution)) {
-                return;
-            }
-            let finished = tokio::task::spawn_blocking(|| query.finish()).await;
-            if let (Ok(result), Some(shared)) = (finished, shared.upgrade()) {
-                Self(shared).with(|service, wall| service.evaluated(execution, result, wall));
-            }
-        });
-    }
-
-    fn spawn<T: Send + 'static>(
-        &self,
-        core: &mut Core,
-        id: TaskId,
-        work: Work<T>,
-        deliver: fn(&mut Service, TaskId, T, Timestamp),
-    ) {
-        let shared = Arc::downgrade(&self.0);
-        let task = tokio::spawn(async move {
-            let result = work.await;
-            if let Some(shared) = shared.upgrade() {
-                Self(shared).turn(false, |core, wall| {
-                    core.work.remove(&id);
-                    deliver(&mut core.service, id, result, wall);
-                });
-            }
-        });
-        core.work.insert(id, task.abort_handle());
-    }
-}
-
-#[cfg(feature = "swf")]
-impl Runtime {
-    pub(crate) fn swf(&self) -> &crate::swf::Host {
-        &self.0.swf
-    }
-
-    pub(crate) fn failure(&self) -> Option<StoreError> {
-        self.0.failure.borrow().clone()
-    }
-
-    /// A handle that does not keep the service running.
-    pub(crate) fn downgrade(&self) -> impl Fn() -> Option<Self> + Send + use<> {
-        let shared = Arc::downgrade(&self.0);
-        move || shared.upgrade().map(Self)
-    }
-}
-
-fn without_objects<T: Send + 'static>() -> Work<Result<T, Report>> {
-    Box::pin(std::future::ready(Err(no_object_store())))
 }
 
 impl Core {
@@ -367,7 +278,7 @@ async fn run_in_background(shared: Weak<Shared>, wake: Arc<Notify>) {
             let core = runtime.lock();
             (core.backlog, core.alarm)
         };
-        if runtime.0.failure.borrow().is_some() {
+        if runtime.failure().is_some() {
             return;
         }
         drop(runtime);

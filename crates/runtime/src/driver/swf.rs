@@ -11,13 +11,14 @@ use stepwell_swf::{Change, Config, Fault, InvocationOutcome, Reply, RequestId, S
 use tokio::sync::{oneshot, watch};
 use tokio::task::JoinSet;
 
+use super::Runtime;
+use crate::Performer;
 use crate::invocation::Invocation;
-use crate::{Performer, Runtime};
 
 const PREFIX: &str = "swf/";
 
 /// Its lock is always taken before the Step Functions service's.
-pub(crate) struct Host(Mutex<State>);
+pub(super) struct Host(Mutex<State>);
 
 struct State {
     swf: Swf,
@@ -31,7 +32,7 @@ struct State {
 }
 
 impl Host {
-    pub(crate) fn open(service: &mut Service, performers: Vec<Arc<dyn Performer>>) -> Result<Self, StoreError> {
+    pub(super) fn open(service: &mut Service, performers: Vec<Arc<dyn Performer>>) -> Result<Self, StoreError> {
         let persistent = service.store().is_durable();
         let settings = service.settings();
         let config = Config {
@@ -70,21 +71,18 @@ impl Runtime {
             state.swf.call(state.last_request, operation, region, body, wall);
             state.last_request
         });
-        let _hang_up = HangUp(self.swf(), id);
-        receiver.await.unwrap_or_else(|_| {
-            let reason = self.failure().map(|error| error.to_string()).unwrap_or_default();
-            Err(Fault { code: ApiError::INTERNAL, message: format!("The request was not stored: {reason}") })
-        })
+        let _hang_up = HangUp(&self.0.swf, id);
+        receiver.await.unwrap_or_else(|_| Err(Fault { code: ApiError::INTERNAL, message: self.why_unanswered() }))
     }
 
     /// Reads SWF's executions and histories.
     pub fn inspect_swf<T>(&self, read: impl FnOnce(&Swf) -> T) -> T {
-        read(&self.swf().lock().swf)
+        read(&self.0.swf.lock().swf)
     }
 
     /// Starts the task that fires SWF's deadlines, beginning with those restored from storage.
-    pub(crate) fn keep_swf_time(&self) {
-        let (runtime, mut state) = (self.downgrade(), self.swf().lock());
+    pub(super) fn keep_swf_time(&self) {
+        let (runtime, mut state) = (self.downgrade(), self.0.swf.lock());
         let mut alarm = state.alarm.subscribe();
         let mut wait = Some(Duration::ZERO);
         state.tasks.spawn(async move {
@@ -107,7 +105,7 @@ impl Runtime {
 
     /// Acts on SWF and commits what changed. Only then do replies and invocations go out.
     fn swf_turn<T>(&self, act: impl FnOnce(&mut State, &Service, Timestamp) -> T) -> T {
-        let state = &mut *self.swf().lock();
+        let state = &mut *self.0.swf.lock();
         let (result, wall) = self.with(|service, wall| {
             let result = act(state, service, wall);
             for Change { key, value } in state.swf.take_changes() {

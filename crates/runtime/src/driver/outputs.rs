@@ -1,0 +1,97 @@
+//! Carries out what the service asks for once its turn is stored.
+
+use std::io::Write;
+use std::sync::Arc;
+
+use stepwell_asl::{SlowQuery, Timestamp};
+use stepwell_service::{Output, Report, Service, TaskId};
+use tokio::task::AbortHandle;
+
+use super::{Core, Runtime};
+use crate::Work;
+use crate::performer::{no_object_store, unserved};
+
+impl Runtime {
+    pub(super) fn act_on(&self, core: &mut Core, outputs: Vec<Output>) {
+        let mut log = String::new();
+        for output in outputs {
+            let objects = core.hooks.objects.as_ref();
+            match output {
+                Output::Reply(id, answer) => {
+                    drop(core.requests.remove(&id).map(|sender| sender.send(answer)));
+                }
+                Output::Perform(call) => {
+                    let work = core.hooks.performers.iter().find_map(|performer| performer.perform(&call, self));
+                    let work = work.unwrap_or_else(|| Box::pin(std::future::ready(unserved(&call))));
+                    self.spawn(core, call.id, work, Service::report);
+                }
+                Output::ReadItems(request) => {
+                    let id = request.id;
+                    let work = objects.map_or_else(without_objects, |objects| objects.read_items(request));
+                    self.spawn(core, id, work, Service::items_read);
+                }
+                Output::WriteObject(object) => {
+                    let id = object.id;
+                    let work = objects.map_or_else(without_objects, |objects| objects.write_object(object));
+                    self.spawn(core, id, work, Service::object_written);
+                }
+                Output::Evaluate(execution, query) => self.evaluate(execution, query),
+                Output::Cancel(id) => {
+                    objects.inspect(|objects| objects.close(id));
+                    core.work.remove(&id).inspect(AbortHandle::abort);
+                }
+                Output::Log(record) => {
+                    record.write_json(&mut log);
+                    log.push('\n');
+                }
+                Output::Progress(progress) => {
+                    if let Some(observer) = &mut core.hooks.observer {
+                        observer(progress);
+                    }
+                }
+            }
+        }
+        if let Some(sink) = core.hooks.log.as_mut().filter(|_| !log.is_empty()) {
+            // Delivery is best effort, as it is to CloudWatch Logs.
+            let _ = sink.write_all(log.as_bytes());
+        }
+    }
+
+    fn evaluate(&self, execution: u64, query: Box<SlowQuery>) {
+        let (runtime, evaluating) = (self.downgrade(), Arc::clone(&self.0.evaluating));
+        tokio::spawn(async move {
+            let _turn = evaluating.acquire().await;
+            if !runtime().is_some_and(|runtime| runtime.lock().service.awaits_evaluation(execution)) {
+                return;
+            }
+            let finished = tokio::task::spawn_blocking(|| query.finish()).await;
+            if let (Ok(result), Some(runtime)) = (finished, runtime()) {
+                runtime.with(|service, wall| service.evaluated(execution, result, wall));
+            }
+        });
+    }
+
+    fn spawn<T: Send + 'static>(
+        &self,
+        core: &mut Core,
+        id: TaskId,
+        work: Work<T>,
+        deliver: fn(&mut Service, TaskId, T, Timestamp),
+    ) {
+        let runtime = self.downgrade();
+        let task = tokio::spawn(async move {
+            let result = work.await;
+            if let Some(runtime) = runtime() {
+                runtime.turn(false, |core, wall| {
+                    core.work.remove(&id);
+                    deliver(&mut core.service, id, result, wall);
+                });
+            }
+        });
+        core.work.insert(id, task.abort_handle());
+    }
+}
+
+fn without_objects<T: Send + 'static>() -> Work<Result<T, Report>> {
+    Box::pin(std::future::ready(Err(no_object_store())))
+}
