@@ -32,7 +32,15 @@ impl Folder {
 
     /// Runs `stepwell` with arguments that are split at spaces.
     pub(crate) fn run(&self, arguments: &str) -> Ran {
-        let output = command("stepwell").current_dir(&self.0).args(arguments.split(' ')).output().unwrap();
+        self.run_with_stdin(arguments, "")
+    }
+
+    pub(crate) fn run_with_stdin(&self, arguments: &str, input: &str) -> Ran {
+        let stdin = tempfile::NamedTempFile::new().unwrap();
+        fs::write(&stdin, input).unwrap();
+        let mut stepwell = command("stepwell");
+        let output =
+            stepwell.current_dir(&self.0).args(arguments.split(' ')).stdin(stdin.into_file()).output().unwrap();
         let text = |bytes| String::from_utf8(bytes).unwrap();
         Ran { code: output.status.code().unwrap(), stdout: text(output.stdout), stderr: text(output.stderr) }
     }
@@ -94,7 +102,7 @@ fn run_tells_success_from_failure_from_bad_set_up() {
     assert_eq!(failed.stdout.parse::<Value>().unwrap()["Error"], "States.Runtime");
 
     folder.run("run shop.json --input @in.json").expect(2, "The state 'Charge' cannot run").expect(2, "--function");
-    folder.run("run shop.json --mock-config mocks.json --test-case Misspelt").expect(2, "Did you mean 'Charge'?");
+    folder.run("run shop.json --mock-config mocks.json --test-case Misspelt").expect(2, "did you mean `Charge`?");
     folder.run("run shop.json --mock-config mocks.json").expect(2, "Flaky, Misspelt");
     folder.run("run shop.json --input in.json").expect(2, "--input @in.json");
     folder
@@ -192,7 +200,7 @@ fn a_test_run_that_would_prove_nothing_is_an_error() {
         .write("m.scenarios.yaml", starter.replace("expect:", "expcet:"))
         .run("test")
         .expect(2, "did you mean `expect`?");
-    folder.write("m.scenarios.yaml", starter.replace("Only", "Olny")).run("test").expect(2, "did you mean 'Only'?");
+    folder.write("m.scenarios.yaml", starter.replace("Only", "Olny")).run("test").expect(2, "did you mean `Only`?");
 }
 
 #[test]

@@ -51,6 +51,14 @@ fn deep_nesting_is_refused_in_every_kind_of_file() {
 }
 
 #[test]
+fn an_input_on_stdin_is_never_cut_short() {
+    let folder = Folder::new();
+    folder.write("m.json", one_state(json!({"Type": "Pass"})).to_string());
+    folder.run_with_stdin("run m.json --input -", &format!("1{}2", " ".repeat(7_500_000))).expect(2, "stdin");
+    folder.run_with_stdin("run m.json --input -", &" ".repeat(9_000_000)).expect(2, "stdin is longer than");
+}
+
+#[test]
 fn an_endless_loop_ends() {
     run(&endless(&json!(1)), "").expect(1, "maximum number of history events");
     run(&endless(&json!(1)), " --express").expect(1, "too many state transitions");

@@ -96,9 +96,7 @@ impl Diagnostic {
 
     /// The line and the column, in characters, at which it starts. Both count from 1.
     pub fn position(&self, source: &str) -> (usize, usize) {
-        let before = &source[..source.floor_char_boundary(self.span.start)];
-        let line = before.rsplit('\n').next().unwrap_or_default();
-        (before.matches('\n').count() + 1, line.chars().count() + 1)
+        line_and_column(source, self.span.start)
     }
 
     /// Shows it as rustc would, with the first line of its span. `path` names the file of `source`.
@@ -124,3 +122,10 @@ impl fmt::Display for Diagnostic {
 }
 
 impl std::error::Error for Diagnostic {}
+
+/// The line and the column, in characters, of a byte of `source`. Both count from 1.
+pub fn line_and_column(source: &str, offset: usize) -> (usize, usize) {
+    let before = &source[..source.floor_char_boundary(offset)];
+    let line = before.rsplit('\n').next().unwrap_or_default();
+    (before.matches('\n').count() + 1, line.chars().count() + 1)
+}

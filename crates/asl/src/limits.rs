@@ -12,6 +12,12 @@ pub const MAX_DEFINITION_BYTES: usize = 1_048_576;
 /// AWS's quota on the name of a state or a variable, in characters.
 pub const MAX_NAME_CHARS: usize = 80;
 
+/// AWS's ceiling on timeouts, waits and retry counts.
+pub const MAX_SECONDS: u32 = 99_999_999;
+
+/// AWS's ceiling on the items that an `ItemReader` reads.
+pub const MAX_READER_ITEMS: u32 = 100_000_000;
+
 /// How deeply arrays and objects may nest in data.
 pub const MAX_DEPTH: usize = 1024;
 

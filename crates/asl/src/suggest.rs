@@ -18,3 +18,17 @@ pub fn nearest<'a>(word: &str, candidates: impl IntoIterator<Item = &'a str>) ->
         .min()
         .map(|(_, candidate)| candidate)
 }
+
+/// Asks whether the candidate [`nearest`] to `word` was meant.
+pub fn did_you_mean<'a>(word: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<String> {
+    nearest(word, candidates).map(question)
+}
+
+/// [`did_you_mean`] as the last clause of a sentence, or nothing.
+pub fn suggestion<'a>(word: &str, candidates: impl IntoIterator<Item = &'a str>) -> String {
+    did_you_mean(word, candidates).map(|question| format!("; {question}")).unwrap_or_default()
+}
+
+pub(crate) fn question(name: &str) -> String {
+    format!("did you mean `{name}`?")
+}

@@ -6,11 +6,11 @@ use stepwell_analysis::cost::{self, Usage};
 use stepwell_analysis::history::History;
 use stepwell_analysis::text::{duration, printable};
 use stepwell_asl::{Pattern, Program, Resource, StateKind, Value, object};
-use stepwell_engine::{Ending, Failure};
+use stepwell_engine::Ending;
 
 use crate::outcome::{Error, Status};
 use crate::output::{self, count};
-use crate::run::{Session, SessionArgs};
+use crate::run::{Session, SessionArgs, check_set_up};
 use crate::{host, replay};
 
 const LONGEST_EXPRESS_MILLIS: u64 = 5 * 60 * 1000;
@@ -57,12 +57,9 @@ pub(crate) fn run(args: &Args) -> Result<Status, Error> {
         None => host::block_on(async {
             let mut session = Session::start(&args.session, |_| {}).await?;
             let summary = session.execute().await?;
-            match &summary.ending {
-                Some(Ending::Succeeded(_)) => {}
-                Some(Ending::Failed(failure)) if failure.is(Failure::SET_UP) => {
-                    return Err(Error::new(failure.cause.as_deref().unwrap_or_default()));
-                }
-                _ => output::warning("the run that is priced did not succeed"),
+            check_set_up(&summary)?;
+            if !matches!(summary.ending, Some(Ending::Succeeded(_))) {
+                output::warning("the run that is priced did not succeed");
             }
             let history = History::new(session.runtime.with(|service, _| service.history(&summary, 0)));
             let children = children(&session, &history).await?;

@@ -82,7 +82,7 @@ fn save(args: &Args, program: &Program, history: &History, path: &Path) -> Resul
     let passes_with = |output| {
         output::file(path, scenario::from_history(&heading, &name, program, history, output))?;
         let suite = Suite::load(path).map_err(Error::rendered)?;
-        host::block_on(async { Ok(suite.scenarios[0].run(&suite.workflow).await == Ok(Ok(()))) })
+        host::block_on(async { Ok(suite.scenarios[0].run(&suite.workflow).await.is_ok()) })
     };
     let recorded = history.closing().and_then(|closing| closing.payload.as_ref());
     // An output that holds times or random values can never be matched, so the scenario then goes without it.

@@ -19,6 +19,7 @@ use crate::{ApiError, Binder, Clock, ItemRequest, MockConfig, ObjectWrite, Store
 
 /// How a [`Service`] behaves.
 #[derive(Debug, Clone)]
+#[expect(clippy::struct_excessive_bools, reason = "the switches are independent of one another")]
 pub struct Settings {
     /// The account in every ARN.
     pub account: String,

@@ -15,6 +15,7 @@
 mod definition;
 mod embedded;
 mod function;
+mod load;
 mod project;
 mod resolve;
 mod source;

@@ -1,13 +1,13 @@
 //! What a file defines.
 
 use std::collections::BTreeMap;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use stepwell_asl::limits::MAX_NAME_CHARS;
-use stepwell_asl::{CompileOptions, Diagnostic, Program, Value, compile, document, nearest};
+use stepwell_asl::{Diagnostic, Program, Value, did_you_mean, document};
 
-use crate::{Function, LoadError, Source, template};
+use crate::{Function, Source};
 
 /// How a file is read.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -97,46 +97,6 @@ pub struct SelectError {
 }
 
 impl Project {
-    /// Reads a definition or a template. Faults in what it says are diagnostics, not errors.
-    pub fn load(path: impl AsRef<Path>, options: &LoadOptions) -> Result<Self, LoadError> {
-        Ok(Self::from_source(Source::read(path.as_ref())?, options))
-    }
-
-    /// The same for text that is already at hand. Files that it names are found beside its path.
-    pub fn from_source(source: Source, options: &LoadOptions) -> Self {
-        let source = Arc::new(source);
-        let root = source.text.contains("Resources").then(|| document::read(&source.text));
-        match root {
-            Some(Ok(root)) if template::is_template(&root) => template::read(&source, &root, options),
-            _ => Self::from_definition(source, options),
-        }
-    }
-
-    fn from_definition(source: Arc<Source>, options: &LoadOptions) -> Self {
-        let file_name = source.path.file_name().unwrap_or_default().to_string_lossy();
-        let name = legal_name(file_name.split('.').find(|part| !part.is_empty()).unwrap_or(""));
-        let LoadOptions { substitutions, express, .. } = options.clone();
-        let compiled = compile(&source.text, &CompileOptions { express, wire: false, substitutions });
-        let machine = Machine {
-            id: name.clone(),
-            arn: options.arn("states", &format!("stateMachine:{name}")),
-            name,
-            express,
-            logging: None,
-            program: compiled.program.map(Arc::new),
-            diagnostics: compiled.diagnostics,
-            source: Arc::clone(&source),
-        };
-        Self {
-            files: vec![source.path.clone()],
-            source,
-            diagnostics: Vec::new(),
-            machines: vec![machine],
-            functions: Vec::new(),
-            activities: Vec::new(),
-        }
-    }
-
     /// The machine with this logical id or name, or with `None` the only one.
     pub fn machine(&self, wanted: Option<&str>) -> Result<&Machine, SelectError> {
         let machines = || self.machines.iter();
@@ -151,8 +111,7 @@ impl Project {
                 if let Some(found) = by_id.or_else(|| machines().find(|one| one.name == wanted)) {
                     return Ok(found);
                 }
-                let advice = nearest(wanted, ids())
-                    .map_or_else(|| format!("it has {}", listed()), |id| format!("did you mean `{id}`?"));
+                let advice = did_you_mean(wanted, ids()).unwrap_or_else(|| format!("it has {}", listed()));
                 format!("has no state machine `{wanted}`; {advice}")
             }
         };

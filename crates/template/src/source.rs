@@ -54,8 +54,16 @@ impl Source {
     /// Like [`read`](Self::read), for a kind of file that may be longer than a template.
     pub fn read_up_to(path: impl Into<PathBuf>, limit: usize) -> Result<Self, LoadError> {
         let path = path.into();
-        let mut bytes = Vec::new();
-        match File::open(&path).and_then(|file| file.take(limit as u64 + 1).read_to_end(&mut bytes)) {
+        match File::open(&path) {
+            Ok(file) => Self::read_from(file, path, limit),
+            Err(cause) => Err(LoadError::Unreadable { path, cause }),
+        }
+    }
+
+    /// Like [`read_up_to`](Self::read_up_to), for a stream that messages are to call `name`.
+    pub fn read_from(stream: impl Read, name: impl Into<PathBuf>, limit: usize) -> Result<Self, LoadError> {
+        let (path, mut bytes) = (name.into(), Vec::new());
+        match stream.take(limit as u64 + 1).read_to_end(&mut bytes) {
             Err(cause) => Err(LoadError::Unreadable { path, cause }),
             Ok(length) if length > limit => Err(LoadError::TooLong { limit, path }),
             Ok(_) => match decode_text(&bytes) {

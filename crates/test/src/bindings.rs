@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use stepwell_asl::{Pattern, Program, Resource, StateKind, Value, nearest, object};
+use stepwell_asl::{Pattern, Program, Resource, StateKind, Value, object, suggestion};
 use stepwell_engine::{Failure, Outcome};
 use stepwell_runtime::invocation::Invocation;
 use stepwell_runtime::{Performer, Runtime, Work};
@@ -44,7 +44,7 @@ impl Bindings {
         let Some(unknown) = self.by_name.keys().filter(|name| !known().any(|known| known == *name)).min() else {
             return Ok(());
         };
-        let hint = nearest(unknown, known()).map(|near| format!("; did you mean '{near}'?")).unwrap_or_default();
+        let hint = suggestion(unknown, known());
         Err(Error::new(format!("'{unknown}' is not a Task state, a function, an activity or a Resource{hint}")))
     }
 

@@ -6,7 +6,7 @@ use std::time::Duration;
 use stepwell_analysis::difference::{differences, show};
 use stepwell_analysis::history::{Status, Visit};
 use stepwell_analysis::text::{duration, printable};
-use stepwell_asl::{Value, nearest};
+use stepwell_asl::{Value, suggestion};
 use stepwell_engine::Ending;
 
 use crate::Outcome;
@@ -35,11 +35,8 @@ impl Expectation {
         if let Self::Visits(state, _) | Self::Attempts(state, _) | Self::TaskInput(state, _) = self {
             // Otherwise a misspelt name would satisfy a count of 0.
             outcome.program.find(state).ok_or_else(|| {
-                let near = nearest(state, outcome.program.states().map(|(_, state)| state.name.as_str()));
-                format!(
-                    "there is no state '{state}'{}",
-                    near.map(|near| format!("; did you mean '{near}'?")).unwrap_or_default()
-                )
+                let names = outcome.program.states().map(|(_, state)| state.name.as_str());
+                format!("there is no state '{state}'{}", suggestion(state, names))
             })?;
         }
         let require = |holds: bool, wish: &str| {

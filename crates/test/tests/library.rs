@@ -97,7 +97,7 @@ async fn set_up_errors_name_the_state_and_pass_every_retrier() {
     );
     assert!(retried.run(1).await.unwrap_err().to_string().contains("The state 'Work' cannot run"));
     assert!(
-        retried.mock("Wrok", Mock::returns(1)).run(1).await.unwrap_err().to_string().contains("did you mean 'Work'?")
+        retried.mock("Wrok", Mock::returns(1)).run(1).await.unwrap_err().to_string().contains("did you mean `Work`?")
     );
 }
 

@@ -183,7 +183,7 @@ impl Policy {
                 self.allow("s3", "ListBucket", "arn:aws:s3:::{Bucket}", call("ItemReader"), gaps);
             }
         }
-        if map.writer.as_ref().is_some_and(|writer| writer.arguments.is_some()) {
+        if map.exports() {
             let actions = "AbortMultipartUpload GetObject ListMultipartUploadParts PutObject";
             self.allow("s3", actions, "arn:aws:s3:::{Bucket}/{Prefix?}*", call("ResultWriter"), gaps);
         }

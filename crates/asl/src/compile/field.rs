@@ -7,7 +7,7 @@ use super::CompileOptions;
 use crate::diagnostic::code;
 use crate::document::{Content, Member, Node, placeholders};
 use crate::limits::MAX_DIAGNOSTICS;
-use crate::{Diagnostic, Language, Severity, Text, Value, nearest};
+use crate::{Diagnostic, Language, Severity, Text, Value, did_you_mean, nearest};
 
 /// Every field copies its parent's location, so very long ones are cut short.
 const MAX_LOCATION_BYTES: usize = 2048;
@@ -47,10 +47,6 @@ impl<'a> Report<'a> {
     pub(super) fn into_diagnostics(self) -> Vec<Diagnostic> {
         self.diagnostics.into_inner()
     }
-}
-
-pub(super) fn did_you_mean(name: Option<&str>) -> Option<String> {
-    name.map(|name| format!("did you mean `{name}`?"))
 }
 
 /// A reader that returns `None` has reported why.
@@ -195,7 +191,7 @@ impl<'a> Field<'a> {
         choices.iter().find(|(name, _)| text == name).map(|(_, meaning)| *meaning).or_else(|| {
             let names: Vec<_> = choices.iter().map(|(name, _)| *name).collect();
             let message = format!("The field '{}' should have one of these values: [{}]", self.key, names.join(", "));
-            self.refuse(message, did_you_mean(nearest(text, names)))
+            self.refuse(message, did_you_mean(text, names))
         })
     }
 

@@ -1,8 +1,9 @@
 //! An object whose keys belong to the language. Those that no rule asks for are errors.
 
-use super::field::{Field, did_you_mean};
+use super::field::Field;
 use crate::Language;
 use crate::document::Member;
+use crate::suggest::question;
 
 /// Nested states take large frames, so a deep definition moves to a new stack when less than this is left.
 const STACK_RESERVE: usize = 1024 * 1024;
@@ -91,7 +92,7 @@ impl<'a> Fields<'a> {
                 self.owner.report_foreign(key, key_span);
             } else {
                 let unused = self.allowed.iter().copied().filter(|allowed| self.owner.node.get(allowed).is_none());
-                let hint = did_you_mean(self.owner.report.nearest(key, unused));
+                let hint = self.owner.report.nearest(key, unused).map(question);
                 self.owner.error_at(key_span, format!("Field '{key}' is not supported"), hint);
             }
         }

@@ -1,6 +1,7 @@
 //! Readies a tree for compiling: fills placeholders, and reports what has no JSON form.
 
 use std::collections::HashSet;
+use std::hash::Hash;
 
 use super::field::Report;
 use crate::diagnostic::code;
@@ -94,19 +95,20 @@ impl Filler<'_> {
     }
 
     fn drop_repeats(&self, members: &mut Vec<Member>) {
-        let mut later = HashSet::new();
-        members.reverse();
-        members.retain(|member| {
-            let is_last = later.insert(member.key.clone());
-            if !is_last {
-                let message = format!("The key '{}' is given again further on, so this value is ignored", member.key);
-                let fault = Diagnostic::error(code::DUPLICATE_KEY, message, member.key_span.clone());
-                self.report.advise(
-                    Diagnostic { severity: Severity::Warning, ..fault }.with_hint("remove one of them".to_owned()),
-                );
-            }
-            is_last
-        });
-        members.reverse();
+        for member in take_overridden(members, |member| member.key.clone()) {
+            let message = format!("The key '{}' is given again further on, so this value is ignored", member.key);
+            let fault = Diagnostic::error(code::DUPLICATE_KEY, message, member.key_span);
+            self.report
+                .advise(Diagnostic { severity: Severity::Warning, ..fault }.with_hint("remove one of them".to_owned()));
+        }
     }
+}
+
+/// Takes out each member whose key is given again further on.
+pub(super) fn take_overridden<M, K: Eq + Hash>(members: &mut Vec<M>, key: impl Fn(&M) -> K) -> Vec<M> {
+    let mut later = HashSet::new();
+    members.reverse();
+    let overridden = members.extract_if(.., |member| !later.insert(key(member))).collect();
+    members.reverse();
+    overridden
 }

@@ -3,14 +3,15 @@
 use std::collections::{BTreeMap, HashMap, HashSet};
 
 use super::LONE_STATE_NAME;
-use super::field::{Field, did_you_mean};
+use super::field::Field;
 use super::fields::Fields;
-use super::state::{MAX_SECONDS, bare_state};
+use super::state::bare_state;
 use super::template::Sees;
 use crate::diagnostic::code;
 use crate::expression::Form;
-use crate::limits::MAX_NAME_CHARS;
+use crate::limits::{MAX_NAME_CHARS, MAX_SECONDS};
 use crate::path::is_variable_name;
+use crate::suggest::question;
 use crate::{Diagnostic, Expression, Fail, Flow, Language, Program, State, StateId, StateKind, Text};
 
 pub(super) const LANGUAGES: [(&str, Language); 2] = [("JSONPath", Language::JsonPath), ("JSONata", Language::Jsonata)];
@@ -148,7 +149,7 @@ impl<'a> Builder<'a> {
             let hint = if self.names.contains(name.as_str()) {
                 Some("a transition cannot enter or leave a Parallel branch or a Map's processor".to_owned())
             } else {
-                did_you_mean(meant)
+                meant.map(question)
             };
             field
                 .report

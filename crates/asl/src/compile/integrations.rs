@@ -2,7 +2,7 @@
 
 use std::sync::LazyLock;
 
-use super::field::did_you_mean;
+use crate::suggest::question;
 use crate::{Integration, Pattern, nearest};
 
 /// One line of the table.
@@ -49,7 +49,8 @@ pub(super) fn find(integration: &Integration) -> Result<Option<&'static Action>,
     let Some(known) = ACTIONS.iter().find(|known| known.name == name) else {
         let slip = nearest(&name, ACTIONS.iter().map(|known| known.name))
             .filter(|known| strsim::osa_distance(known, &name) <= 3);
-        return Err(did_you_mean(slip)
+        return Err(slip
+            .map(question)
             .or_else(|| Some(format!("there is no such optimized integration; try `aws-sdk:{name}`"))));
     };
     if *pattern != Pattern::RequestResponse && !known.suffixes.contains(&pattern.suffix()) {

@@ -7,14 +7,13 @@ use super::task::{arn_parts, check_parameters};
 use super::template::Sees;
 use crate::diagnostic::code;
 use crate::document::Content;
-use crate::limits::MAX_PAYLOAD_BYTES;
+use crate::limits::{MAX_PAYLOAD_BYTES, MAX_READER_ITEMS};
 use crate::{
     CsvHeader, Distributed, Expression, Flow, ItemBatcher, ItemFormat, ItemReader, ItemSource, Map, ResultWriter, Text,
     Transformation,
 };
 
 const MAX_COUNT: u32 = i32::MAX.unsigned_abs();
-const MAX_READ_ITEMS: u32 = 100_000_000;
 const MAX_LABEL_CHARS: usize = 40;
 
 impl<'a> Builder<'a> {
@@ -137,7 +136,7 @@ fn reader(fields: &mut Fields<'_>) -> ItemReader {
     let config = if reads_object { fields.require("ReaderConfig") } else { fields.get("ReaderConfig") };
     config.and_then(|config| {
         config.object(|fields| {
-            max_items = fields.integer_setting("MaxItemsPath", 0..=MAX_READ_ITEMS);
+            max_items = fields.integer_setting("MaxItemsPath", 0..=MAX_READER_ITEMS);
             let transformation = fields.get("Transformation");
             flattens = transformation.and_then(|field| field.one_of(&[("NONE", false), ("LOAD_AND_FLATTEN", true)]))
                 == Some(true);

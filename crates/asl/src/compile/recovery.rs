@@ -3,8 +3,8 @@
 use super::field::Field;
 use super::fields::Fields;
 use super::flow::Builder;
-use super::state::MAX_SECONDS;
 use super::template::Sees;
+use crate::limits::MAX_SECONDS;
 use crate::{Catcher, Retrier, Text};
 
 /// AWS's ceiling on `MaxDelaySeconds`: a leap year.

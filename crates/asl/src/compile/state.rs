@@ -5,10 +5,8 @@ use super::fields::Fields;
 use super::flow::{Builder, LANGUAGES};
 use super::template::{Sees, looks_computed};
 use crate::diagnostic::code;
+use crate::limits::MAX_SECONDS;
 use crate::{Expression, Fail, Language, ResultPath, State, StateId, StateKind, Timestamp, Value, Wait};
-
-/// AWS's ceiling on timeouts, waits and retry counts.
-pub(super) const MAX_SECONDS: u32 = 99_999_999;
 
 #[derive(Clone, Copy, PartialEq)]
 enum Type {

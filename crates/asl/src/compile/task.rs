@@ -1,13 +1,14 @@
 //! Task states: their resources, timeouts and parameters.
 
-use super::field::{Field, did_you_mean};
+use super::field::Field;
 use super::fields::{Fields, missing};
 use super::flow::Builder;
 use super::integrations::{self, Action};
-use super::state::MAX_SECONDS;
 use super::template::Sees;
 use crate::diagnostic::code;
 use crate::document::{Content, Node, substitute};
+use crate::limits::MAX_SECONDS;
+use crate::suggest::question;
 use crate::{Expression, Integration, Pattern, Resource, Task};
 
 /// Takes a placeholder's place while an ARN is split, since a placeholder may hold colons.
@@ -158,7 +159,8 @@ pub(super) fn check_parameters(arguments: &Field<'_>, required: &[&str], optiona
         let is_known = optional.map_or(!name.starts_with(char::is_lowercase), |optional| optional.contains(name));
         if !is_known && !required.contains(name) {
             let likely = arguments.report.nearest(name, required.iter().chain(optional.unwrap_or_default()).copied());
-            let hint = did_you_mean(likely)
+            let hint = likely
+                .map(question)
                 .or_else(|| optional.is_none().then(|| "parameters start with a capital letter".to_owned()));
             arguments.error_at(
                 &member.key_span,

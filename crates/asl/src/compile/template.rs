@@ -1,17 +1,17 @@
 //! Turns fields into expressions: paths, payload templates, JSONata and settings.
 
-use std::collections::HashSet;
 use std::ops::RangeInclusive;
 
-use super::field::{Field, did_you_mean};
+use super::field::Field;
 use super::fields::Fields;
+use super::fill::take_overridden;
 use crate::cursor::Parsed;
 use crate::diagnostic::code;
 use crate::document::Content;
 use crate::expression::Form;
 use crate::intrinsic::Call;
 use crate::jsonata::{Query, Refusal};
-use crate::{Expression, Path, ResultPath, Root, SyntaxError, Text, Value, nearest, object};
+use crate::{Expression, Path, ResultPath, Root, SyntaxError, Text, Value, did_you_mean, object};
 
 /// What `$states` holds besides `input` and `context`.
 #[derive(Clone, Copy, PartialEq)]
@@ -116,7 +116,7 @@ impl Field<'_> {
                 let Some(absent) = query.states_fields().find(|field| !sees.fields().contains(field)) else {
                     return Some(self.expression(Form::Query(query.into())));
                 };
-                let hint = did_you_mean(nearest(absent, sees.fields().iter().copied()))
+                let hint = did_you_mean(absent, sees.fields().iter().copied())
                     .unwrap_or_else(|| format!("here $states has only: {}", sees.fields().join(", ")));
                 self.fault(code::UNSUPPORTED_JSONATA, format!("Field '$states.{absent}' does not exist."))
                     .with_hint(hint)
@@ -199,17 +199,10 @@ impl Field<'_> {
         let members: Vec<_> = self.members()?.iter().map(|member| self.template_member(member, sees)).collect();
         let mut members = members.into_iter().collect::<Option<Vec<_>>>()?;
         // `a` beside `a.$` names one key twice. The later wins.
-        let mut later = HashSet::new();
-        members.reverse();
-        members.retain(|(key, _)| {
-            let is_last = later.insert(key.clone());
-            if !is_last {
-                let message = format!("Both '{key}' and '{key}.$' are given, so the first is ignored");
-                self.report.advise(self.warning(code::DUPLICATE_KEY, message, "remove one of them"));
-            }
-            is_last
-        });
-        members.reverse();
+        for (key, _) in take_overridden(&mut members, |(key, _)| key.clone()) {
+            let message = format!("Both '{key}' and '{key}.$' are given, so the first is ignored");
+            self.report.advise(self.warning(code::DUPLICATE_KEY, message, "remove one of them"));
+        }
         Some(self.expression(Form::Object(members)))
     }
 

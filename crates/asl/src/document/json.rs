@@ -150,7 +150,7 @@ fn explain(error: &ParseError, source: &str) -> Box<Diagnostic> {
 
 /// AWS passes on its JSON library's account of the place, which is just after the fault.
 fn locate_as_aws(mut fault: Diagnostic, source: &str) -> Diagnostic {
-    let (line, column) = Diagnostic::error(INVALID_JSON, "", fault.span.end..fault.span.end).position(source);
+    let (line, column) = crate::line_and_column(source, fault.span.end);
     let quoted: String = source.chars().take(QUOTED_CHARS).collect();
     let cut = source[quoted.len()..].chars().count();
     let cut = if cut == 0 { String::new() } else { format!("[truncated {cut} chars]") };

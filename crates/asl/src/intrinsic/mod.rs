@@ -6,7 +6,7 @@ use self::functions::{FUNCTIONS, Function};
 use crate::cursor::{Cursor, Parsed, SyntaxError};
 use crate::limits::{MAX_COMPUTED_BYTES, MAX_INTRINSIC_DEPTH};
 use crate::path::Context;
-use crate::suggest::nearest;
+use crate::suggest::suggestion;
 use crate::{Path, Scope, Text, Value};
 
 /// A parsed call.
@@ -39,8 +39,7 @@ impl Call {
         let start = *cursor;
         let name = cursor.take_while(|next| next.is_alphanumeric() || next == '.');
         let Some(function) = FUNCTIONS.iter().find(|function| function.name == name) else {
-            let advice = nearest(name, FUNCTIONS.iter().map(|function| function.name));
-            let advice = advice.map(|name| format!("; did you mean `{name}`?")).unwrap_or_default();
+            let advice = suggestion(name, FUNCTIONS.iter().map(|function| function.name));
             return Err(SyntaxError(format!("`{name}` is not an intrinsic function{advice}")));
         };
         cursor.require("(")?;

@@ -69,7 +69,9 @@ impl Checker<'_> {
         match node {
             AstNode::Array(items) | AstNode::ArrayGroup(items) => items.iter_mut().for_each(|item| self.bound(item)),
             AstNode::Object(pairs) | AstNode::ObjectTransform { pattern: pairs, .. } => {
-                pairs.iter_mut().for_each(|(_, value)| self.bound(value));
+                for (_, value) in pairs {
+                    self.bound(value);
+                }
             }
             _ => {}
         }

@@ -84,9 +84,7 @@ fn whole(value: &JValue) -> Option<i64> {
 fn narrow(value: &JValue, index: &JValue) -> JValue {
     let Some(index) = whole(index) else { return value.clone() };
     let items = value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice);
-    let offset = usize::try_from(index.unsigned_abs()).ok();
-    let position = if index < 0 { offset.and_then(|offset| items.len().checked_sub(offset)) } else { offset };
-    match position.and_then(|position| items.get(position)) {
+    match crate::path::position(index, items.len()).and_then(|position| items.get(position)) {
         Some(_) if items.len() == 1 => value.clone(),
         _ if value.is_undefined() => JValue::Undefined,
         item => JValue::array(item.cloned().into_iter().collect()),

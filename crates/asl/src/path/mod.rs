@@ -12,6 +12,7 @@ pub(crate) use self::parse::{Context, is_variable_name};
 pub use self::result_path::ResultPath;
 pub(crate) use self::result_path::conflict;
 pub(crate) use self::select::Miss;
+pub(crate) use self::select::position;
 use crate::cursor::{Cursor, SyntaxError};
 use crate::{Scope, Text, Value};
 

@@ -170,7 +170,7 @@ fn pick(names: &[crate::Text], value: &Value) -> Option<Value> {
 }
 
 /// A negative index counts from the end.
-pub(super) fn position(index: i64, len: usize) -> Option<usize> {
+pub(crate) fn position(index: i64, len: usize) -> Option<usize> {
     let distance = usize::try_from(index.unsigned_abs()).ok()?;
     if index < 0 { len.checked_sub(distance) } else { Some(distance) }
 }

@@ -37,6 +37,13 @@ pub struct Distributed {
     pub writer: Option<ResultWriter>,
 }
 
+impl Distributed {
+    /// Whether its `ResultWriter` writes to S3, and does not only shape the result.
+    pub fn exports(&self) -> bool {
+        self.writer.as_ref().is_some_and(|writer| writer.arguments.is_some())
+    }
+}
+
 /// Where a Distributed Map finds its items in S3.
 #[derive(Debug)]
 pub struct ItemReader {

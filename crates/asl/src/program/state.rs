@@ -71,6 +71,11 @@ pub enum StateKind {
 }
 
 impl StateKind {
+    /// Whether it is a Task, Map or Parallel state, which has a result of its own and may be retried.
+    pub fn does_work(&self) -> bool {
+        matches!(self, Self::Task(_) | Self::Map(_) | Self::Parallel(_))
+    }
+
     /// The value of the state's `Type` field.
     pub fn type_name(&self) -> &'static str {
         match self {

@@ -118,8 +118,5 @@ impl Binder for Injector {
 
 fn exports(call: &TaskCall) -> bool {
     let stepwell_asl::StateKind::Map(map) = &call.state().kind else { return false };
-    map.distributed
-        .as_ref()
-        .and_then(|distributed| distributed.writer.as_ref())
-        .is_some_and(|writer| writer.arguments.is_some())
+    map.distributed.as_ref().is_some_and(stepwell_asl::Distributed::exports)
 }

@@ -8,12 +8,12 @@ use std::sync::{Arc, Mutex};
 
 use stepwell_analysis::text::printable;
 use stepwell_asl::{Diagnostic, StateKind};
-use stepwell_engine::{Ending, Failure};
+use stepwell_engine::Ending;
 
 use self::consequence::Consequence;
 use self::injector::{Answers, Injector, Recording, Trial};
 use crate::outcome::{Error, Status};
-use crate::run::{Session, SessionArgs};
+use crate::run::{Session, SessionArgs, check_set_up};
 use crate::{host, output};
 
 /// Fail each Task in each way that it can fail on AWS, and show what the workflow does
@@ -42,15 +42,11 @@ pub(crate) fn run(args: &Args) -> Result<Status, Error> {
             hooks.observer = Some(Recording::observer(&recording));
         })
         .await?;
-        match session.execute().await?.ending.clone() {
-            Some(Ending::Succeeded(_)) => {}
-            Some(Ending::Failed(failure)) if failure.is(Failure::SET_UP) => {
-                return Err(Error::new(failure.cause.as_deref().unwrap_or_default()));
-            }
-            _ => {
-                return Err(Error::new("the workflow must succeed before faults are injected")
-                    .hint("see why it does not with `stepwell run`"));
-            }
+        let summary = session.execute().await?;
+        check_set_up(&summary)?;
+        if !matches!(summary.ending, Some(Ending::Succeeded(_))) {
+            return Err(Error::new("the workflow must succeed before faults are injected")
+                .hint("see why it does not with `stepwell run`"));
         }
         let program = Arc::clone(&session.loaded.program);
         let passing = Recording::take(&recording, &program);

@@ -11,7 +11,7 @@ use stepwell_analysis::report;
 use stepwell_asl::{Value, object};
 use stepwell_engine::{Ending, Event, Failure};
 
-pub(crate) use self::session::{Session, SessionArgs};
+pub(crate) use self::session::{Session, SessionArgs, check_set_up};
 use crate::outcome::{Error, Status};
 use crate::{host, output};
 
@@ -52,6 +52,7 @@ pub(crate) fn run(args: &Args) -> Result<Status, Error> {
             let (machine, program) = (&session.loaded.machine, &session.loaded.program);
             output::file(path, report::execution(&machine.name, program, &History::new(history())))?;
         }
+        check_set_up(&summary)?;
         let failure = match summary.ending.clone() {
             Some(Ending::Succeeded(output)) => {
                 return output::data(output).map(|()| Status::Success);
@@ -59,9 +60,6 @@ pub(crate) fn run(args: &Args) -> Result<Status, Error> {
             Some(Ending::Failed(failure) | Ending::Aborted(failure)) => failure,
             Some(Ending::TimedOut) | None => Failure::new(Failure::TIMEOUT, "The execution ran out of time."),
         };
-        if failure.is(Failure::SET_UP) {
-            return Err(Error::new(failure.cause.as_deref().unwrap_or_default()));
-        }
         trace::explain(&session.loaded, &History::new(history()), &failure);
         output::data(object! { "Error" => failure.error, "Cause" => failure.cause })?;
         Ok(Status::Failure)

@@ -1,11 +1,13 @@
 //! A private service with one project in it, and whatever performs that project's Tasks.
 
 use std::collections::BTreeSet;
-use std::io::{self, Read};
+use std::io;
 use std::path::Path;
 use std::sync::Arc;
 
-use stepwell_asl::{Pattern, Resource, StateKind, Task, Timestamp, Value, decode_text, object};
+use stepwell_asl::limits::MAX_DOCUMENT_BYTES;
+use stepwell_asl::{Pattern, Resource, StateKind, Task, Timestamp, Value, object};
+use stepwell_engine::{Ending, Failure};
 use stepwell_runtime::child::{self, AwsEnvironment, Tethered};
 use stepwell_runtime::{Hooks, Runtime, SpillingStore};
 use stepwell_service::{Clock, MockConfig, Settings, Summary};
@@ -135,6 +137,16 @@ impl Session {
     }
 }
 
+/// A Task that nothing served is the command's error, not the workflow's.
+pub(crate) fn check_set_up(summary: &Summary) -> Result<(), Error> {
+    match &summary.ending {
+        Some(Ending::Failed(failure)) if failure.is(Failure::SET_UP) => {
+            Err(Error::new(failure.cause.as_deref().unwrap_or_default()))
+        }
+        _ => Ok(()),
+    }
+}
+
 fn tasks(loaded: &Loaded) -> impl Iterator<Item = &Task> {
     let programs = loaded.project.machines.iter().filter_map(|machine| machine.program.as_ref());
     programs.flat_map(|program| program.states()).filter_map(|(_, state)| match &state.kind {
@@ -182,14 +194,7 @@ async fn report_waiting(runtime: &Runtime, endpoint: Option<&str>) -> std::conve
 fn read_input(argument: &str) -> Result<String, Error> {
     let source = match (argument, argument.strip_prefix('@')) {
         (_, Some(path)) => Source::read(Path::new(path))?,
-        ("-", _) => {
-            let mut bytes = Vec::new();
-            io::stdin().take(stepwell_asl::limits::MAX_COMPUTED_BYTES as u64).read_to_end(&mut bytes)?;
-            Source {
-                path: "stdin".into(),
-                text: decode_text(&bytes).map_err(|error| Error::new(format!("stdin: {error}")))?,
-            }
-        }
+        ("-", _) => Source::read_from(io::stdin(), "stdin", MAX_DOCUMENT_BYTES)?,
         _ => Source { path: "--input".into(), text: argument.to_owned() },
     };
     // Without the file's layout, so that neither indentation nor line ends count against the payload quota.

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 
 use stepwell_analysis::report;
 use stepwell_analysis::text::printable;
-use stepwell_asl::Diagnostic;
+use stepwell_asl::line_and_column;
 use stepwell_test::{COVERAGE_VARIABLE, MachineCoverage};
 
 use crate::outcome::{Error, Status};
@@ -62,7 +62,7 @@ impl CoverageArgs {
             let hit = points.iter().filter(|point| point.hits > 0).count();
             output::data(format_args!("{:>6.1}%  {machine} ({hit} of {})", share(hit, points.len()), points.len()))?;
             for point in points.iter().filter(|point| point.hits == 0) {
-                let (line, _) = Diagnostic::error("", "", point.span.clone()).position(&source.text);
+                let (line, _) = line_and_column(&source.text, point.span.start);
                 output::data(format_args!(
                     "         missed {}  {}:{line}",
                     printable(&point.label),

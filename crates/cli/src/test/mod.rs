@@ -10,7 +10,7 @@ use std::time::{Duration, Instant};
 use clap::builder::styling::AnsiColor;
 use stepwell_analysis::text::printable;
 use stepwell_test::MachineCoverage;
-use stepwell_test::scenario::{self, Suite};
+use stepwell_test::scenario::{self, ScenarioError, Suite};
 
 use crate::outcome::{Error, Status};
 use crate::source::{LoadArgs, SourceArgs};
@@ -56,8 +56,13 @@ pub(crate) struct Args {
 struct Verdict {
     name: String,
     took: Duration,
-    /// The unmet expectations, or what kept it from running.
-    result: Result<Result<(), String>, String>,
+    result: Result<(), ScenarioError>,
+}
+
+impl Verdict {
+    fn is_broken(&self) -> bool {
+        matches!(self.result, Err(ScenarioError::SetUp(_)))
+    }
 }
 
 pub(crate) fn run(args: &Args) -> Result<Status, Error> {
@@ -90,10 +95,10 @@ pub(crate) fn run(args: &Args) -> Result<Status, Error> {
     }
     let machines: Vec<MachineCoverage> = suites.iter().flat_map(|(suite, _)| suite.workflow.coverage()).collect();
     let covered = args.coverage.report(machines)?;
-    let passed = verdicts().filter(|verdict| verdict.result == Ok(Ok(()))).count();
+    let passed = verdicts().filter(|verdict| verdict.result.is_ok()).count();
     let failed = verdicts().count() - passed;
     output::data(format_args!("{passed} passed, {failed} failed"))?;
-    match verdicts().filter(|verdict| verdict.result.is_err()).count() {
+    match verdicts().filter(|verdict| verdict.is_broken()).count() {
         0 => Ok(if failed == 0 { covered } else { Status::Failure }),
         broken => Err(Error::new(format!("{} could not be run", output::count(broken, "scenario")))),
     }
@@ -104,12 +109,12 @@ async fn run_suite(suite: &Suite, path: &Path, filter: Option<&str>) -> Vec<Verd
     let (mut verdicts, mut lines) = (Vec::new(), vec![path.display().to_string()]);
     for scenario in suite.scenarios.iter().filter(|scenario| filter.is_none_or(|text| scenario.name().contains(text))) {
         let start = Instant::now();
-        let result = scenario.run(&suite.workflow).await.map_err(|error| error.to_string());
+        let result = scenario.run(&suite.workflow).await;
         let name = printable(scenario.name());
         lines.push(match &result {
-            Ok(Ok(())) => format!("  {green}ok{green:#}    {name}"),
-            Ok(Err(why)) | Err(why) => {
-                format!("  {red}FAIL{red:#}  {name}\n        {}", why.replace('\n', "\n        "))
+            Ok(()) => format!("  {green}ok{green:#}    {name}"),
+            Err(why) => {
+                format!("  {red}FAIL{red:#}  {name}\n        {}", why.to_string().replace('\n', "\n        "))
             }
         });
         verdicts.push(Verdict { name: scenario.name().to_owned(), took: start.elapsed(), result });

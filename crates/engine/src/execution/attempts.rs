@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use stepwell_asl::limits::MAX_PAYLOAD_BYTES;
+use stepwell_asl::limits::{MAX_PAYLOAD_BYTES, MAX_SECONDS};
 use stepwell_asl::{Pattern, Resource, State, StateKind, Task, Text, Timestamp, Value, object};
 
 use super::context::Sight;
@@ -11,8 +11,6 @@ use super::{Execution, Run, Turn};
 use crate::failure::{Fault, Origin};
 use crate::frame::{Attempt, Frame, Phase, Progress, after};
 use crate::{AttemptId, Call, Effect, Event, EventType, Failure, Outcome, TokenTarget, Work};
-
-const MAX_TIMEOUT_SECONDS: i64 = 99_999_999;
 
 /// The steps of a task that leave an event.
 #[derive(Clone, Copy)]
@@ -194,8 +192,8 @@ impl Execution {
             is_activity || task.resource == Resource::Unfilled || task.pattern() != Pattern::RequestResponse;
         let target = TokenTarget { execution: self.identity.key, attempt: id };
         let token = has_token.then(|| target.issue(&mut self.vitals.random));
-        let timeout = self.integer(frame, task.timeout_seconds.as_ref(), input, 1..=MAX_TIMEOUT_SECONDS)?;
-        let heartbeat = self.integer(frame, task.heartbeat_seconds.as_ref(), input, 1..=MAX_TIMEOUT_SECONDS)?;
+        let timeout = self.integer(frame, task.timeout_seconds.as_ref(), input, 1..=MAX_SECONDS.into())?;
+        let heartbeat = self.integer(frame, task.heartbeat_seconds.as_ref(), input, 1..=MAX_SECONDS.into())?;
         let arguments = self.arguments(frame, state, Sight { token: token.as_ref(), ..Sight::of(input) })?;
         check_payload(state, &arguments)?;
         let credentials = self.field(frame, task.credentials.as_ref(), Sight::of(input))?;

@@ -96,7 +96,7 @@ impl Execution {
         let present = |members: &[(&str, Option<Value>)]| -> Value {
             members.iter().filter_map(|(name, value)| Some((*name, value.clone()?))).collect::<Object>().into()
         };
-        let retriable = matches!(state.kind, StateKind::Task(_) | StateKind::Map(_) | StateKind::Parallel(_));
+        let retriable = state.kind.does_work();
         let execution = present(&[
             ("Id", Some(identity.arn.clone().into())),
             ("Input", Some(self.input.clone())),

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use stepwell_asl::limits::MAX_PAYLOAD_BYTES;
+use stepwell_asl::limits::{MAX_PAYLOAD_BYTES, MAX_READER_ITEMS};
 use stepwell_asl::{Distributed, Expression, Language, Map, State, StateKind, Text, Value};
 
 use super::context::Sight;
@@ -12,7 +12,6 @@ use crate::frame::{Frame, Phase};
 use crate::{AttemptId, EventType, Item, MapSettings, Outcome, Work};
 
 const MAX_INTEGER: i64 = i32::MAX as i64;
-const MAX_READER_ITEMS: i64 = 100_000_000;
 
 impl Execution {
     /// Applies the `ItemSelector` of an open Map Run to one of its items. If that fails, so does the state.
@@ -105,7 +104,7 @@ impl Execution {
             settings.reader = Some(self.filter(frame, reader.arguments.as_ref(), sight)?);
             settings.max_items = self
                 .integer(frame, reader.max_items.as_ref(), input, i64::MIN..=i64::MAX)?
-                .map_or(0, |most| most.min(MAX_READER_ITEMS));
+                .map_or(0, |most| most.min(MAX_READER_ITEMS.into()));
         }
         if let Some(batcher) = &distributed.batcher {
             let most_bytes = i64::try_from(MAX_PAYLOAD_BYTES).unwrap_or(MAX_INTEGER);

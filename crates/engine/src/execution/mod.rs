@@ -4,6 +4,7 @@ mod attempts;
 mod context;
 mod ending;
 mod fanout;
+mod frames;
 mod map_settings;
 mod recovery;
 mod redrive;
@@ -17,14 +18,14 @@ use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde::{Deserialize, Serialize};
-use stepwell_asl::{Object, Program, Random, StateId, Timestamp, Value};
+use stepwell_asl::{Program, Random, StateId, Timestamp, Value};
 
 pub use self::ending::{Ending, MAX_HISTORY_EVENTS};
 use self::rewind::SlowQueries;
 pub use self::snapshot::{Part, Restored, Snapshot};
 pub use self::start::{Identity, Probe, Purpose, Start};
-use crate::failure::{Fault, Origin};
-use crate::frame::{Entry, Frame, FrameId, Phase, after};
+use crate::failure::Fault;
+use crate::frame::{Frame, FrameId, Phase, after};
 use crate::{Decision, Effect, Event, EventType, Inspection};
 
 const STANDARD_LIFETIME_SECONDS: u32 = 365 * 24 * 60 * 60;
@@ -285,99 +286,6 @@ impl Execution {
 
     fn set_time(&mut self, now: Timestamp) {
         self.vitals.now = self.vitals.now.max(now);
-    }
-
-    fn next_serial(&mut self) -> u32 {
-        let serial = self.vitals.serial;
-        self.vitals.serial = serial.wrapping_add(1);
-        serial
-    }
-
-    fn spawn(&mut self, parent: Option<(FrameId, usize)>, state: StateId, data: Value, last_event: u32) -> FrameId {
-        let id = FrameId(self.next_serial());
-        self.remember(id);
-        self.put(Box::new(Frame {
-            id,
-            parent,
-            state,
-            data,
-            variables: Object::default(),
-            last_event,
-            entry: Entry { event: 0, previous: 0, time: self.vitals.now },
-            retries: Vec::new(),
-            turn: 0,
-            phase: Phase::Entering,
-        }));
-        id
-    }
-
-    /// Takes a frame out to work on it. A frame in the ready queue must be taken from there as well.
-    fn take(&mut self, id: FrameId) -> Option<Box<Frame>> {
-        let frame = self.lift(id)?;
-        if let Some(at) = frame.deadline() {
-            self.timers.remove(&(at, frame.turn, id));
-        }
-        if let Some(changed) = &mut self.changed {
-            changed.insert(id);
-        }
-        Some(frame)
-    }
-
-    /// Takes out a frame that is to be put straight back, with its turn and what is stored of it unchanged.
-    fn lift(&mut self, id: FrameId) -> Option<Box<Frame>> {
-        self.remember(id);
-        self.frames.remove(&id)
-    }
-
-    fn put(&mut self, mut frame: Box<Frame>) {
-        frame.turn = self.next_serial();
-        if let Some(changed) = &mut self.changed {
-            changed.insert(frame.id);
-        }
-        self.schedule(frame);
-    }
-
-    fn schedule(&mut self, frame: Box<Frame>) {
-        if let Some(at) = frame.deadline() {
-            self.timers.insert((at, frame.turn, frame.id));
-        } else if matches!(frame.phase, Phase::Entering) {
-            self.ready.push_back(frame.id);
-        }
-        self.frames.insert(frame.id, frame);
-    }
-
-    /// Lets `work` change a frame, then carries the consequences up the tree.
-    fn run_frame(&mut self, id: FrameId, work: impl FnOnce(&mut Self, &mut Frame) -> Run) {
-        let Some(mut frame) = self.take(id) else { return };
-        let first_event = self.vitals.event_count;
-        let result = work(self, &mut frame);
-        self.settle(frame, result);
-        self.enforce_history_limit(first_event);
-    }
-
-    fn settle(&mut self, mut frame: Box<Frame>, result: Run) {
-        let result = result.or_else(|fault| self.recover(&mut frame, fault));
-        let (id, parent, last_event) = (frame.id, frame.parent, frame.last_event);
-        let output = match result {
-            Ok(Turn::Continues) => return self.put(frame),
-            Ok(Turn::Finished) => {
-                frame.phase = Phase::Done;
-                Ok(frame.data.clone())
-            }
-            Err(fault) => {
-                self.halt(&mut frame);
-                Err(fault)
-            }
-        };
-        self.put(frame);
-        match (output, parent) {
-            (Ok(output), None) => self.close(Ending::Succeeded(output), last_event),
-            (Ok(_), Some((parent, index))) => self.child_finished(parent, index, last_event),
-            (Err(fault), Some((parent, _))) if fault.origin != Origin::Fatal => {
-                self.child_failed(parent, id, fault);
-            }
-            (Err(fault), _) => self.close(Ending::Failed(fault.failure), last_event),
-        }
     }
 
     fn record_after(&mut self, previous: u32, kind: EventType) -> &mut Event {

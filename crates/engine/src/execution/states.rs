@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use stepwell_asl::limits::{MAX_DEPTH, MAX_PAYLOAD_BYTES, MAX_VARIABLES_BYTES};
+use stepwell_asl::limits::{MAX_DEPTH, MAX_PAYLOAD_BYTES, MAX_SECONDS, MAX_VARIABLES_BYTES};
 use stepwell_asl::{Choice, Expression, Fail, Language, Object, State, StateId, StateKind, Text, Value, Wait};
 
 use super::context::Sight;
@@ -10,8 +10,6 @@ use super::{Execution, Run, Turn};
 use crate::failure::{Fault, Origin};
 use crate::frame::{Entry, Frame, Phase, after};
 use crate::{Decision, EventType, Failure};
-
-const MAX_WAIT_SECONDS: i64 = 99_999_999;
 
 /// What a state leaves behind.
 pub(super) struct Exit {
@@ -94,7 +92,11 @@ impl Execution {
 
     fn filter_input(&mut self, frame: &mut Frame, state: &State) -> Run<Value> {
         let raw = frame.data.clone();
-        if state.input_path.is_none() { Ok(raw) } else { self.filter(frame, state.input_path.as_ref(), Sight::of(&raw)) }
+        if state.input_path.is_none() {
+            Ok(raw)
+        } else {
+            self.filter(frame, state.input_path.as_ref(), Sight::of(&raw))
+        }
     }
 
     /// Applies `Parameters` or `Arguments`.
@@ -130,7 +132,7 @@ impl Execution {
     fn sleep(&mut self, frame: &mut Frame, wait: &Wait, input: &Value) -> Run {
         let now = self.vitals.now;
         let until = self.within(frame, Sight::of(input), |scope| match wait {
-            Wait::Seconds(seconds) => seconds.evaluate_integer(scope, 0..=MAX_WAIT_SECONDS).map(|n| after(now, n)),
+            Wait::Seconds(seconds) => seconds.evaluate_integer(scope, 0..=MAX_SECONDS.into()).map(|n| after(now, n)),
             Wait::Until(timestamp) => timestamp.evaluate_timestamp(scope),
         })?;
         #[expect(clippy::cast_possible_truncation, clippy::cast_precision_loss, reason = "waits are far below 2^53 ms")]

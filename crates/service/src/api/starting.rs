@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use stepwell_asl::document::read_json;
-use stepwell_asl::{StateKind, Text, Timestamp, Value, nearest, object};
+use stepwell_asl::{StateKind, Text, Timestamp, Value, object, suggestion};
 use stepwell_engine::{Ending, Failure, Identity, MAX_HISTORY_EVENTS, epoch_seconds};
 
 use super::Request;
@@ -181,9 +181,9 @@ impl Service {
         let mocks = self.settings.mocks.test_case(run.revision.machine_name(), case).ok()?;
         let name = mocks.keys().find(|name| program.find(name).is_none_or(|id| !mockable(&program[id].kind)))?;
         let tasks = program.states().filter(|(_, state)| mockable(&state.kind)).map(|(_, state)| state.name.as_str());
-        let hint = nearest(name, tasks).map(|near| format!(" Did you mean '{near}'?")).unwrap_or_default();
+        let hint = suggestion(name, tasks);
         Some(format!(
-            "The test case '{case}' mocks the state '{name}', but the definition has no Task of that name.{hint}"
+            "The test case '{case}' mocks the state '{name}', but the definition has no Task of that name{hint}"
         ))
     }
 

@@ -1,21 +1,22 @@
 //! An open execution, and how the service drives it from its start to its close.
 
+mod closing;
 mod export;
 mod local_calls;
 mod map_runs;
 mod runaway;
 mod tasks;
+mod ties;
 
-use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::Instant;
 
-use serde::{Deserialize, Serialize};
 use stepwell_asl::{FinishedQuery, Random, StateId, Text, Timestamp, Value};
-use stepwell_engine::{AttemptId, Effect, Ending, Execution, Failure, Identity, MAX_HISTORY_EVENTS, Start, Step};
+use stepwell_engine::{AttemptId, Effect, Execution, Failure, Identity, MAX_HISTORY_EVENTS, Start, Step};
 
 pub(crate) use self::map_runs::MapRunRecord;
 use self::runaway::Usage;
+pub(crate) use self::ties::{Link, Ties};
 use crate::api::StateTest;
 use crate::catalog::Revision;
 use crate::clock::Standing;
@@ -31,11 +32,6 @@ const STEPS_PER_TURN: usize = 512;
 const MAX_VIRTUAL_EXPRESS_TRANSITIONS: u32 = 250_000;
 
 pub(crate) const DAY_MILLIS: i64 = 24 * 60 * 60 * 1000;
-const STANDARD_RETENTION_MILLIS: i64 = 90 * DAY_MILLIS;
-
-/// AWS keeps no Express executions. The latest are kept here for a while, for the console.
-const EXPRESS_RETENTION_MILLIS: i64 = DAY_MILLIS;
-const EXPRESS_RETENTION_COUNT: usize = 1000;
 
 #[derive(Debug)]
 pub(crate) struct Run {
@@ -56,38 +52,6 @@ pub(crate) struct Run {
     pub(crate) marked_open: bool,
 }
 
-/// How an execution relates to everything outside its engine.
-#[derive(Debug, Clone, Default, Serialize, Deserialize)]
-pub(crate) struct Ties {
-    /// The key of the execution whose clock it shares.
-    pub(crate) tree: u64,
-    /// The Task or Map state that waits for it.
-    pub(crate) parent: Option<TaskId>,
-    /// Who has each open attempt. A mocked one has no entry.
-    pub(crate) links: Vec<(AttemptId, Link)>,
-    pub(crate) test_case: Option<Text>,
-    /// Invocations by state. A Map Run's children count in the execution that `counted_in` names.
-    pub(crate) invocations: BTreeMap<Text, u32>,
-    pub(crate) counted_in: Option<u64>,
-}
-
-/// Who has an open attempt.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-pub(crate) enum Link {
-    /// Its activity's queue, at this place in line.
-    Queued(u64),
-    /// Whoever holds its token.
-    Token,
-    /// The driver.
-    Driver,
-    /// This service, through one of its operations.
-    Local,
-    /// This child execution. Only with `.sync` does it end when the attempt does.
-    Child { key: u64, sync: bool },
-    /// This Map Run.
-    MapRun(u64),
-}
-
 /// Who is told when an execution closes, and in what form.
 #[derive(Debug)]
 pub(crate) enum Waiter {
@@ -106,26 +70,6 @@ pub(crate) struct Launch {
     pub(crate) trace_header: Option<Text>,
     pub(crate) membership: Option<Membership>,
     pub(crate) ties: Ties,
-}
-
-impl Ties {
-    pub(crate) fn link(&self, attempt: AttemptId) -> Option<Link> {
-        self.links.iter().find(|(id, _)| *id == attempt).map(|(_, link)| *link)
-    }
-
-    pub(crate) fn set_link(&mut self, attempt: AttemptId, link: Link) {
-        self.unlink(attempt);
-        self.links.push((attempt, link));
-    }
-
-    fn unlink(&mut self, attempt: AttemptId) -> Option<Link> {
-        let position = self.links.iter().position(|(id, _)| *id == attempt)?;
-        Some(self.links.remove(position).1)
-    }
-
-    pub(crate) fn map_runs(&self) -> impl Iterator<Item = u64> {
-        self.links.iter().filter_map(|(_, link)| if let Link::MapRun(key) = link { Some(*key) } else { None })
-    }
 }
 
 impl Run {
@@ -362,62 +306,5 @@ impl Service {
         // An Express history has no quota, and only its beginning and its end are kept.
         events.retain(|event| event.id <= MAX_HISTORY_EVENTS || event.kind.ends_execution());
         self.store.append_events(run.key(), events);
-    }
-
-    fn close(&mut self, mut run: Box<Run>) {
-        self.publish_events(&mut run);
-        let express = run.summary.identity.express;
-        let retention = if express && run.summary.membership.is_none() {
-            EXPRESS_RETENTION_MILLIS
-        } else {
-            STANDARD_RETENTION_MILLIS
-        };
-        let summary = Arc::make_mut(&mut run.summary);
-        summary.ending = run.engine.ending().cloned();
-        summary.stop_time = Some(run.engine.now());
-        summary.event_count = run.engine.event_count();
-        // A Map Run's children go when their parent does.
-        summary.expires = summary.membership.is_none().then(|| self.wall.plus_millis(retention));
-        if let Some(test) = run.test.take() {
-            self.reply(test.caller, Ok(test.verdict(&run.engine)));
-        } else {
-            self.archive(&mut run);
-        }
-        for waiter in std::mem::take(&mut run.waiters) {
-            match waiter {
-                Waiter::Description(caller) => {
-                    self.reply(caller, Ok(self.describe(&run.summary, true)));
-                }
-                Waiter::SyncExecution { caller, include_data } => {
-                    self.reply(caller, Ok(Self::describe_sync(&run, include_data)));
-                }
-            }
-        }
-        // The parent becomes ready first, so that the shared clock does not jump in between.
-        if let Some(parent) = run.ties.parent {
-            self.child_closed(parent, &run.summary);
-        }
-        self.set_standing(&mut run, Standing::default());
-        self.timelines.leave(run.ties.tree);
-        if let Some(machine) = self.machines.get_mut(&run.revision.machine_arn) {
-            machine.open_executions -= 1;
-            self.purge_if_deleted(&run.revision.machine_arn);
-        }
-    }
-
-    fn archive(&mut self, run: &mut Run) {
-        let summary = Arc::clone(&run.summary);
-        if summary.identity.express || matches!(summary.ending, Some(Ending::Succeeded(_))) {
-            self.unsave_run(run);
-        } else {
-            self.save_run(run);
-        }
-        if summary.identity.express && summary.membership.is_none() {
-            self.closed_express.push_back(run.key());
-        }
-        self.store.put_execution(summary);
-        if self.closed_express.len() > EXPRESS_RETENTION_COUNT {
-            self.closed_express.pop_front().into_iter().for_each(|oldest| self.store.remove_execution(oldest));
-        }
     }
 }

@@ -1,8 +1,9 @@
 //! The `Conditions` section. A verdict of `None` depends on a value that is not known offline.
 
+use stepwell_asl::did_you_mean;
 use stepwell_asl::document::Node;
 
-use super::{Resolver, Resource, Span, as_call, did_you_mean, plain_text};
+use super::{Resolver, Resource, Span, as_call, plain_text};
 
 impl Resolver<'_> {
     /// Whether a deployment may create `resource`.

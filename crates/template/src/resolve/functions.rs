@@ -2,9 +2,10 @@
 
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
+use stepwell_asl::did_you_mean;
 use stepwell_asl::document::{Content, Node, substitute};
 
-use super::{NODE_BYTES, Resolver, Span, did_you_mean, plain_text, text_node};
+use super::{NODE_BYTES, Resolver, Span, plain_text, text_node};
 
 /// Each function that is evaluated, and what it takes.
 const FUNCTIONS: [(&str, &str); 14] = [

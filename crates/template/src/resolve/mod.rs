@@ -212,7 +212,3 @@ impl<'a> Resolver<'a> {
         (self.diagnostics, self.files)
     }
 }
-
-fn did_you_mean<'n>(word: &str, names: impl IntoIterator<Item = &'n str>) -> Option<String> {
-    stepwell_asl::nearest(word, names).map(|name| format!("did you mean `{name}`?"))
-}

@@ -1,9 +1,10 @@
 //! What a name means: a parameter, a pseudo parameter, a resource or one of its attributes.
 
+use stepwell_asl::did_you_mean;
 use stepwell_asl::document::{Node, substitute};
 
 use super::functions::list_node;
-use super::{Resolver, Resource, Span, did_you_mean, plain_text, text_node};
+use super::{Resolver, Resource, Span, plain_text, text_node};
 
 /// CloudFormation's limit on a logical id.
 const MAX_ID_BYTES: usize = 255;

@@ -3,6 +3,7 @@
 mod read;
 mod write;
 
+use std::fmt;
 use std::path::Path;
 
 use stepwell_template::Source;
@@ -18,6 +19,17 @@ pub const FILE_ENDINGS: [&str; 2] = [".scenarios.yaml", ".scenarios.yml"];
 pub const SCHEMA: &str = include_str!("schema.json");
 
 /// The scenarios of one file.
+///
+/// ```no_run
+/// # async fn example() -> Result<(), Box<dyn std::error::Error>> {
+/// # async fn charge(cents: u64) -> Result<u64, stepwell_task::TaskError> { Ok(cents) }
+/// let suite = stepwell_test::scenario::Suite::load("orders.scenarios.yaml")?;
+/// let workflow = suite.workflow.handler("Charge", charge);
+/// for scenario in &suite.scenarios {
+///     scenario.run(&workflow).await?;
+/// }
+/// # Ok(()) }
+/// ```
 #[derive(Debug, Clone)]
 pub struct Suite {
     /// The machine that they run, with the mocks that they share.
@@ -37,6 +49,24 @@ pub struct Scenario {
     expectations: Vec<Expectation>,
 }
 
+/// Why a scenario did not pass.
+#[derive(Clone, PartialEq, Eq, thiserror::Error)]
+pub enum ScenarioError {
+    /// It could not be run.
+    #[error(transparent)]
+    SetUp(#[from] Error),
+    /// It ran. The text lists the expectations that were not met, then what happened.
+    #[error("{0}")]
+    Unmet(String),
+}
+
+/// The same as `Display`, since `unwrap` and a test that returns `Err` show this form.
+impl fmt::Debug for ScenarioError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
+    }
+}
+
 impl Suite {
     /// Reads a scenario file, and loads the definition that it names.
     pub fn load(path: impl AsRef<Path>) -> Result<Self, Error> {
@@ -50,8 +80,8 @@ impl Scenario {
         &self.name
     }
 
-    /// Runs it on `workflow`, normally its suite's. The inner error tells which expectations were not met.
-    pub async fn run(&self, workflow: &Workflow) -> Result<Result<(), String>, Error> {
+    /// Runs it on `workflow`, normally its suite's.
+    pub async fn run(&self, workflow: &Workflow) -> Result<(), ScenarioError> {
         let mut workflow =
             self.mocks.iter().fold(workflow.clone(), |workflow, (target, mock)| workflow.mock(target, mock.clone()));
         if let Some(seed) = self.seed {
@@ -63,6 +93,9 @@ impl Scenario {
         let outcome = Execution::start(&workflow, self.input.to_json()).await?.finish().await?;
         let complaints: Vec<String> =
             self.expectations.iter().filter_map(|expectation| expectation.check(&outcome).err()).collect();
-        Ok(if complaints.is_empty() { Ok(()) } else { Err(format!("{}\n{}", complaints.join("\n"), outcome.story())) })
+        if complaints.is_empty() {
+            return Ok(());
+        }
+        Err(ScenarioError::Unmet(format!("{}\n{}", complaints.join("\n"), outcome.story())))
     }
 }

@@ -6,7 +6,7 @@ use std::path::Path;
 use std::time::Duration;
 
 use stepwell_asl::document::{self, Member, Node};
-use stepwell_asl::{Diagnostic, Text, Timestamp, nearest, object};
+use stepwell_asl::{Diagnostic, Text, Timestamp, did_you_mean, object};
 use stepwell_engine::{Failure, Outcome};
 use stepwell_template::Source;
 
@@ -149,8 +149,8 @@ fn keys(node: &Node, allowed: &[&str]) -> Read<()> {
     let Some(stray) = entries(Some(node))?.iter().find(|entry| !allowed.contains(&entry.key.as_str())) else {
         return Ok(());
     };
-    let hint = nearest(&stray.key, allowed.iter().copied())
-        .map_or_else(|| format!("the keys here are: {}", allowed.join(", ")), |near| format!("did you mean `{near}`?"));
+    let hint = did_you_mean(&stray.key, allowed.iter().copied())
+        .unwrap_or_else(|| format!("the keys here are: {}", allowed.join(", ")));
     Err(Box::new(fault(format!("unknown key `{}`", stray.key), &stray.key_span).with_hint(hint)))
 }
 

@@ -13,7 +13,7 @@ pub(super) fn read(request: &Request<'_>, program: &Program, state: StateId) -> 
 
 fn outcome(request: &Request<'_>, mock: &Value, program: &Program, state: StateId) -> Result<Outcome, String> {
     let kind = &program[state].kind;
-    if !matches!(kind, StateKind::Task(_) | StateKind::Map(_) | StateKind::Parallel(_)) {
+    if !kind.does_work() {
         return Err(format!("State type '{}' is not supported when a mock is specified", kind.type_name()));
     }
     if request.flag("revealSecrets") == Some(true) {
@@ -43,12 +43,7 @@ fn outcome(request: &Request<'_>, mock: &Value, program: &Program, state: StateI
 }
 
 fn check_result(kind: &StateKind, result: &Value, mode: &str) -> Result<(), String> {
-    let exports = |map: &stepwell_asl::Map| {
-        map.distributed
-            .as_ref()
-            .and_then(|distributed| distributed.writer.as_ref())
-            .is_some_and(|writer| writer.arguments.is_some())
-    };
+    let exports = |map: &stepwell_asl::Map| map.distributed.as_ref().is_some_and(stepwell_asl::Distributed::exports);
     let problem = match (kind, result) {
         (StateKind::Task(task), _) => match &task.resource {
             Resource::Integration(integration) if mode != "NONE" => {
