@@ -70,8 +70,12 @@ pub(crate) struct Attempt {
     pub(crate) heartbeat_seconds: Option<i64>,
     pub(crate) timeout_at: Option<Timestamp>,
     pub(crate) heartbeat_at: Option<Timestamp>,
-    /// An outcome known ahead of its time: a mock's, or a callback that overtook its own submission.
+    /// An outcome that is taken later: a mock's, a callback that overtook its own submission, or an answer that has to
+    /// wait for a slow query.
     pub(crate) held: Option<(Timestamp, Outcome)>,
+    /// What is held has been acknowledged, and is final.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub(crate) answered: bool,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]

@@ -70,7 +70,7 @@ impl Execution {
             let Some(task) = task.filter(|_| attempt.progress == Progress::Scheduled) else {
                 return;
             };
-            let now = execution.vitals.now;
+            let now = now.max(execution.vitals.now);
             attempt.progress = Progress::Started;
             attempt.timeout_at = attempt.timeout_seconds.map(|seconds| after(now, seconds));
             let event = execution.record_task(frame, task, Milestone::Started);
@@ -85,22 +85,26 @@ impl Execution {
     pub fn submit(&mut self, now: Timestamp, id: AttemptId, response: Value) {
         self.report(now, id, |execution, frame, task, attempt| {
             let Some(task) = task.filter(|_| attempt.progress == Progress::Started) else { return };
-            let now = execution.vitals.now;
+            let now = now.max(execution.vitals.now);
             attempt.progress = Progress::Submitted;
             attempt.heartbeat_at = attempt.heartbeat_seconds.map(|seconds| after(now, seconds));
             if let Some((at, _)) = &mut attempt.held {
-                *at = now;
+                (*at, attempt.answered) = (execution.place_in_line(now), true);
             }
             execution.record_task(frame, task, Milestone::Submitted).payload = Some(response);
         });
     }
 
-    /// The task is still alive.
-    pub fn heartbeat(&mut self, now: Timestamp, id: AttemptId) {
-        self.report(now, id, |execution, _, _, attempt| {
-            let renewed = attempt.heartbeat_seconds.map(|seconds| after(execution.vitals.now, seconds));
-            attempt.heartbeat_at = attempt.heartbeat_at.and(renewed);
-        });
+    /// The task is still alive. Returns false if it has already been answered, or has timed out.
+    pub fn heartbeat(&mut self, now: Timestamp, id: AttemptId) -> bool {
+        let is_awaited = self.awaits_answer(now, id);
+        if is_awaited {
+            self.report(now, id, |execution, _, _, attempt| {
+                let renewed = attempt.heartbeat_seconds.map(|seconds| after(now.max(execution.vitals.now), seconds));
+                attempt.heartbeat_at = attempt.heartbeat_at.and(renewed);
+            });
+        }
+        is_awaited
     }
 
     /// The attempt ends at `at` with this outcome, unless it times out first.
@@ -113,7 +117,7 @@ impl Execution {
 
     /// The attempt ended.
     pub fn answer(&mut self, now: Timestamp, id: AttemptId, outcome: Outcome) {
-        if !self.is_unanswered(id) {
+        if !self.awaits_answer(now, id) {
             return;
         }
         self.set_time(now);
@@ -121,22 +125,25 @@ impl Execution {
         let end = |execution: &mut Self, frame: &mut Frame| {
             execution.end_attempt(frame, &program[frame.state], outcome.clone(), Origin::Work)
         };
-        if self.tentatively(|execution| execution.run_frame(id.frame, end)).is_err() {
+        if self.is_behind(now) || self.tentatively(id.frame, |execution| execution.run_frame(id.frame, end)).is_err() {
             // The outcome is kept for a step, which can block. It has come in time, so no timeout may overtake it.
-            let due = self.frames.get(&id.frame).and_then(|frame| frame.deadline());
-            self.answer_at(due.map_or(now, |due| due.min(now)), id, outcome);
+            let held = Some((self.place_in_line(now), outcome));
+            self.report(now, id, |_, _, _, attempt| {
+                (attempt.held, attempt.answered, attempt.timeout_at, attempt.heartbeat_at) = (held, true, None, None);
+            });
         }
     }
 
-    fn is_unanswered(&self, id: AttemptId) -> bool {
+    fn awaits_answer(&self, now: Timestamp, id: AttemptId) -> bool {
         let Some(Phase::Attempt(attempt)) = self.frames.get(&id.frame).map(|frame| &frame.phase) else { return false };
-        attempt.id == id && attempt.held.as_ref().is_none_or(|(at, _)| *at > self.vitals.now)
+        let has_timed_out = [attempt.timeout_at, attempt.heartbeat_at].into_iter().flatten().any(|at| at < now);
+        attempt.id == id && !attempt.answered && !(has_timed_out && self.is_behind(now))
     }
 
     /// Someone reports an outcome by task token. If that overtakes the call which sent the token out, it takes
     /// effect once that call has returned. Returns false if the token's task has already been answered.
     pub fn answer_token(&mut self, now: Timestamp, id: AttemptId, outcome: Outcome) -> bool {
-        if !self.is_unanswered(id) {
+        if !self.awaits_answer(now, id) {
             return false;
         }
         let (mut accepted, mut ready) = (false, None);
@@ -234,6 +241,7 @@ impl Execution {
             timeout_at: None,
             heartbeat_at: None,
             held: None,
+            answered: false,
         }));
     }
 

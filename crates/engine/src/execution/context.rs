@@ -74,13 +74,11 @@ impl Environment for Surroundings<'_> {
     }
 
     fn finished_queries(&self) -> &[FinishedQuery] {
-        self.execution.slow.as_ref().map_or(&[], |slow| &slow.finished)
+        self.execution.slow.as_ref().map_or(&[], |slow| slow.finished())
     }
 
     fn use_finished_query(&mut self, position: usize) -> Option<FinishedQuery> {
-        let slow = self.execution.slow.as_mut()?;
-        slow.used.push(position);
-        slow.finished.get(position).cloned()
+        self.execution.slow.as_mut()?.use_finished(position)
     }
 }
 

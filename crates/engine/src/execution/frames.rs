@@ -56,7 +56,9 @@ impl Execution {
     }
 
     pub(super) fn put(&mut self, mut frame: Box<Frame>) {
-        frame.turn = self.next_serial();
+        if !self.is_frozen() {
+            frame.turn = self.next_serial();
+        }
         if let Some(changed) = &mut self.changed {
             changed.insert(frame.id);
         }

@@ -17,7 +17,7 @@ impl Execution {
     /// Applies the `ItemSelector` of an open Map Run to one of its items. If that fails, so does the state.
     /// If it [blocks](Self::is_blocked), the item is to be offered again.
     pub fn select_item(&mut self, id: AttemptId, index: u64, item: Item) -> Option<Value> {
-        if self.is_blocked() { None } else { self.or_block(|execution| execution.select(id, index, item))? }
+        if self.is_blocked() { None } else { self.or_block(id.frame, |execution| execution.select(id, index, item))? }
     }
 
     fn select(&mut self, id: AttemptId, index: u64, item: Item) -> Option<Value> {

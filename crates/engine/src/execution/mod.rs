@@ -183,10 +183,8 @@ impl Execution {
         if self.vitals.ending.is_some() || self.is_blocked() {
             return Step::Idle;
         }
-        // A state that is run again must see the time that its slow query saw.
-        if !self.slow.as_mut().is_some_and(|slow| std::mem::take(&mut slow.just_unblocked)) {
-            self.set_time(now);
-        }
+        self.set_time(now);
+        self.thaw();
         let overdue = self.timers.first().filter(|(at, ..)| *at <= self.vitals.now && *at < self.vitals.expires);
         // Of a due timer and a ready frame, the one that has waited longer goes first, so neither starves.
         let waiting = self.ready.front().and_then(|id| self.frames.get(id)).map(|frame| (frame.turn, frame.id));
@@ -199,7 +197,7 @@ impl Execution {
             Some((_, id)) => {
                 self.ready.pop_front_if(|front| *front == id);
                 let advance = |execution: &mut Self, frame: &mut Frame| execution.advance(frame, activity_exists);
-                self.or_block(|execution| execution.run_frame(id, advance));
+                self.or_block(id, |execution| execution.run_frame(id, advance));
             }
             None if self.vitals.now >= self.vitals.expires => {
                 self.close(Ending::TimedOut, self.vitals.event_count);
@@ -285,7 +283,9 @@ impl Execution {
     }
 
     fn set_time(&mut self, now: Timestamp) {
-        self.vitals.now = self.vitals.now.max(now);
+        if !self.is_frozen() {
+            self.vitals.now = self.vitals.now.max(now);
+        }
     }
 
     fn record_after(&mut self, previous: u32, kind: EventType) -> &mut Event {

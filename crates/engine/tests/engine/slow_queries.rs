@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 use stepwell_asl::object;
-use stepwell_engine::{Effect, Ending, Outcome};
+use stepwell_engine::{AttemptId, Effect, Ending, EventType, Failure, Outcome, Step};
 
 use crate::bench::{Bench, flow, program, task, with};
 
@@ -72,4 +72,71 @@ fn an_answer_that_meets_a_slow_query_is_kept_even_over_a_restart() {
     bench.now = now.plus_millis(60_000);
     bench.finish();
     assert_eq!(bench.execution.ending(), Some(&Ending::Succeeded(2_i64.into())));
+}
+
+/// Runs the branches at once, until they are idle. Gives the attempts that they opened, which have begun.
+fn parallel<const N: usize>(branches: &[Value]) -> (Bench, [AttemptId; N]) {
+    let mut bench = start(flow("All", json!({"Type": "Parallel", "Branches": branches})), true);
+    let attempts = open_attempts(&mut bench);
+    attempts.iter().for_each(|id| bench.execution.begin(bench.now, *id, None));
+    (bench, attempts.try_into().unwrap())
+}
+
+fn open_attempts(bench: &mut Bench) -> Vec<AttemptId> {
+    while bench.execution.step(bench.now, &|_| true) == Step::Advanced {}
+    let effects = std::iter::from_fn(|| bench.execution.poll_effect());
+    effects.filter_map(|effect| if let Effect::Open(call) = effect { Some(call.attempt) } else { None }).collect()
+}
+
+/// Finishes queries until none is left, and gives the kinds of the events so far.
+fn evaluate(bench: &mut Bench) -> Vec<EventType> {
+    open_attempts(bench);
+    while let Some(query) = bench.execution.take_slow_query() {
+        bench.execution.unblock(query.finish());
+        open_attempts(bench);
+    }
+    bench.execution.take_events().iter().map(|event| event.kind).collect()
+}
+
+#[test]
+fn an_answer_that_waits_for_its_query_is_not_lost_to_what_comes_after_it() {
+    let first = flow("First", activity(&json!({}), &json!({"Output": slow("$states.result")})));
+    for stops in [false, true] {
+        let (mut bench, [one, other]) = parallel(&[first.clone(), flow("Second", activity(&json!({}), &json!({})))]);
+        assert!(bench.execution.answer_token(bench.now, one, Outcome::Succeeded(1_i64.into())));
+        open_attempts(&mut bench);
+        if stops {
+            bench.execution.abort(bench.now, Failure::default());
+        } else {
+            assert!(bench.execution.answer_token(bench.now, other, Outcome::Failed(Failure::new("Boom", ""))));
+        }
+        bench.now = bench.now.plus_millis(10);
+        let events = evaluate(&mut bench);
+        assert!(events.contains(&EventType::ActivitySucceeded), "{events:?}");
+        bench.execution.redrive(bench.now);
+        assert_eq!(open_attempts(&mut bench).len(), 1, "only the second task runs again");
+    }
+}
+
+#[test]
+fn a_task_times_out_while_another_branch_waits_for_its_query() {
+    let timed = flow("Timed", activity(&json!({}), &json!({"TimeoutSeconds": 1})));
+    let (mut bench, [late]) = parallel(&[timed, flow("Think", json!({"Type": "Pass", "Output": slow("1")}))]);
+    bench.now = bench.now.plus_millis(3000);
+    assert!(!bench.execution.heartbeat(bench.now, late));
+    assert!(!bench.execution.answer_token(bench.now, late, Outcome::Succeeded(1_i64.into())));
+    assert!(evaluate(&mut bench).contains(&EventType::ActivityTimedOut));
+}
+
+#[test]
+fn reports_that_come_meanwhile_leave_the_querys_result_valid() {
+    let think = flow("Think", json!({"Type": "Pass", "Output": slow("[$millis(), $states.context.State.Name]")}));
+    let (mut bench, [work]) = parallel(&[flow("Work", activity(&json!({}), &json!({"Output": 0}))), think]);
+    let asked = bench.now;
+    bench.now = asked.plus_millis(500);
+    assert!(bench.execution.heartbeat(bench.now, work));
+    assert!(bench.execution.answer_token(bench.now, work, Outcome::Succeeded(1_i64.into())));
+    evaluate(&mut bench);
+    let Some(Ending::Succeeded(output)) = bench.execution.ending() else { panic!("it did not succeed") };
+    assert_eq!(output.to_json(), format!(r#"[0,[{},"Think"]]"#, asked.millis()));
 }

@@ -150,10 +150,7 @@ impl Service {
     }
 
     pub(super) fn send_task_heartbeat(&mut self, request: &Request<'_>) -> Answer {
-        self.use_token(request, |run, attempt, now| {
-            run.engine.heartbeat(now, attempt);
-            true
-        })
+        self.use_token(request, |run, attempt, now| run.engine.heartbeat(now, attempt))
     }
 
     fn use_token(&mut self, request: &Request<'_>, act: impl FnOnce(&mut Run, AttemptId, Timestamp) -> bool) -> Answer {

@@ -64,7 +64,7 @@ impl Run {
                 self.engine.answer(now, attempt, Outcome::Succeeded(result));
             }
             Report::Ended(failed) => self.engine.answer(now, attempt, failed),
-            Report::Heartbeat => self.engine.heartbeat(now, attempt),
+            Report::Heartbeat => _ = self.engine.heartbeat(now, attempt),
             Report::SetUpError(problem) => self.refuse(call, &problem, now),
         }
     }
