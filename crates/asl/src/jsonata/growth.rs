@@ -5,7 +5,7 @@
 
 use jsonata_core::ast::{AstNode, BinaryOp, PathStep, Stage};
 
-use super::guard::{BOUNDED, GATHER, GATHERED};
+use super::guard::{BOUNDED, GATHER, GATHERED, REACH};
 use super::rewrite::Hosts;
 use super::tree::{Survey, for_each_child, is_tuple_step, passes_on_a_variable, take};
 
@@ -17,7 +17,7 @@ const HARMLESS_CONSTRUCTORS: usize = 16;
 const COLLECTING: [&str; 2] = ["map", "each"];
 
 pub(super) fn insert_checks(tree: &mut AstNode, survey: &Survey, hosts: &mut Hosts) {
-    Checker { survey, hosts, paths: 0 }.visit(tree, Place::Free);
+    Checker { survey, hosts, tallies: 0, unsettled: None }.visit(tree, Place::Free);
 }
 
 /// Whether a node can become the argument of a check and keep its meaning.
@@ -33,25 +33,27 @@ enum Place {
 struct Checker<'a> {
     survey: &'a Survey,
     hosts: &'a mut Hosts,
-    /// Numbers the paths, each of which adds up what its steps give.
-    paths: u32,
+    /// Numbers the paths and the calls that add up what they gather.
+    tallies: u32,
+    /// The tally of a path that could not be wrapped, which its parent is to start afresh.
+    unsettled: Option<AstNode>,
 }
 
 impl Checker<'_> {
     fn visit(&mut self, node: &mut AstNode, place: Place) {
         let is_call = matches!(node, AstNode::Function { .. } | AstNode::Binary { .. });
-        let to_bound = (place == Place::Free || (place == Place::Tail && !is_call)) && self.repeats(node);
+        let can_wrap = place == Place::Free || (place == Place::Tail && !is_call);
+        let repeats = self.repeats(node);
         match node {
             // What follows `~>` is given one more argument.
             AstNode::Binary { op: BinaryOp::ChainPipe, lhs, rhs } => {
                 self.visit(lhs, Place::Free);
                 self.visit(rhs, Place::Fixed);
             }
-            AstNode::Path { steps } => {
-                if let Some(path) = self.visit_steps(steps, place).filter(|_| place != Place::Fixed) {
-                    *node = self.hosts.call(GATHERED, vec![take(node), path]);
-                }
-            }
+            AstNode::Path { steps } => match self.visit_steps(steps, place) {
+                Some(tally) if place != Place::Fixed => *node = self.hosts.call(GATHERED, vec![take(node), tally]),
+                tally => self.unsettled = tally,
+            },
             AstNode::Block(items) => {
                 for (from_end, item) in items.iter_mut().rev().enumerate() {
                     self.visit(item, if from_end == 0 { place } else { Place::Free });
@@ -61,9 +63,16 @@ impl Checker<'_> {
             AstNode::Conditional { .. } | AstNode::FunctionApplication(_) => {
                 for_each_child(node, &mut |child, _| self.visit(child, place));
             }
-            AstNode::Sort { .. } | AstNode::ObjectTransform { .. } => for_each_child(node, &mut |child, is_input| {
-                self.visit(child, if is_input { Place::Fixed } else { Place::Free });
-            }),
+            AstNode::Sort { .. } | AstNode::ObjectTransform { .. } => {
+                for_each_child(node, &mut |child, is_input| {
+                    let tally = self.unsettled.take();
+                    self.visit(child, if is_input { Place::Fixed } else { Place::Free });
+                    // A term or a key is evaluated once the input is whole.
+                    if let Some(tally) = tally.filter(|_| !is_input) {
+                        *child = self.after_reset(take(child), tally);
+                    }
+                });
+            }
             _ => for_each_child(node, &mut |child, _| self.visit(child, Place::Free)),
         }
         match node {
@@ -75,8 +84,47 @@ impl Checker<'_> {
             }
             _ => {}
         }
-        if to_bound {
-            *node = self.hosts.call(BOUNDED, vec![take(node)]);
+        match node {
+            _ if repeats && can_wrap => *node = self.hosts.call(BOUNDED, vec![take(node)]),
+            AstNode::Function { name, args, .. } if repeats && !self.survey.locals.contains(name) => {
+                self.check_callback(name, args);
+            }
+            _ => {}
+        }
+    }
+
+    fn new_tally(&mut self) -> AstNode {
+        self.tallies += 1;
+        AstNode::Number(self.tallies.into())
+    }
+
+    fn after_reset(&mut self, node: AstNode, tally: AstNode) -> AstNode {
+        AstNode::Block(vec![self.hosts.call(GATHERED, vec![AstNode::Null, tally]), node])
+    }
+
+    /// Where the result of `$map` or its kin cannot be measured, has its callback's results measured.
+    fn check_callback(&mut self, function: &str, args: &mut [AstNode]) {
+        let Some(callback) = args.iter_mut().rfind(|arg| match arg {
+            AstNode::Variable(name) => self.survey.parameters.contains_key(name),
+            other => matches!(other, AstNode::Lambda { .. }),
+        }) else {
+            return;
+        };
+        if let AstNode::Variable(name) = callback {
+            // The spaces keep these from hiding the callback's own name.
+            let params: Vec<_> = self.survey.parameters[name].iter().map(|name| format!(" {name}")).collect();
+            let args = params.iter().map(AstNode::variable).collect();
+            let body = Box::new(AstNode::Function { name: name.clone(), args, is_builtin: true });
+            *callback = AstNode::Lambda { params, body, signature: None, thunk: false };
+        }
+        let AstNode::Lambda { body, thunk, .. } = callback else { return };
+        *thunk = false;
+        if COLLECTING.contains(&function) {
+            let tally = self.new_tally();
+            **body = self.hosts.call(GATHER, vec![take(body), tally.clone()]);
+            *callback = self.after_reset(take(callback), tally);
+        } else {
+            **body = self.hosts.call(BOUNDED, vec![take(body)]);
         }
     }
 
@@ -99,14 +147,13 @@ impl Checker<'_> {
         }
     }
 
-    /// Has what a path's steps take from variables added up. Returns the path's number, if there is any such step.
+    /// Has what a path's steps take from variables added up. Returns the tally, if there is any such step.
     fn visit_steps(&mut self, steps: &mut [PathStep], place: Place) -> Option<AstNode> {
-        self.paths += 1;
-        let path = AstNode::Number(self.paths.into());
-        let (mut in_tuples, mut gathers) = (false, false);
-        for (position, step) in steps.iter_mut().enumerate() {
+        let (tally, mut in_tuples, mut gathers) = (self.new_tally(), false, false);
+        for position in 0..steps.len() {
+            let [step, later @ ..] = &mut steps[position..] else { break };
             in_tuples |= is_tuple_step(step);
-            gathers |= self.visit_step(step, position == 0 && place == Place::Fixed, &path);
+            self.visit_step(step, position == 0 && place == Place::Fixed);
             match &step.node {
                 _ if position == 0 => {}
                 AstNode::Variable(name) if name.is_empty() => {}
@@ -114,47 +161,48 @@ impl Checker<'_> {
                 AstNode::Name(_) | AstNode::Variable(_) if in_tuples => {
                     step.node = AstNode::Block(vec![take(&mut step.node)]);
                 }
-                _ => gathers |= !in_tuples && self.gather(&mut step.node, &path),
+                AstNode::Variable(_) => {
+                    let names = later.iter().map_while(|step| match &step.node {
+                        AstNode::Name(name) if !is_tuple_step(step) => Some(AstNode::String(name.clone())),
+                        _ => None,
+                    });
+                    let names: Vec<_> = names.collect();
+                    let goes_further = AstNode::Boolean(names.len() < later.len() || place == Place::Fixed);
+                    let args = [take(&mut step.node), tally.clone(), goes_further].into_iter().chain(names);
+                    (step.node, gathers) = (self.hosts.call(REACH, args.collect()), true);
+                }
+                _ => gathers |= !in_tuples && self.gather(&mut step.node, &tally),
             }
         }
-        gathers.then_some(path)
+        gathers.then_some(tally)
     }
 
-    /// A filter sees a call's result before a sequence of one is unwrapped, so there the check is one more filter.
-    /// Returns whether it added one.
-    fn visit_step(&mut self, step: &mut PathStep, fixed: bool, path: &AstNode) -> bool {
+    fn visit_step(&mut self, step: &mut PathStep, fixed: bool) {
         for stage in &mut step.stages {
             if let Stage::Filter(filter) = stage {
                 self.visit(filter, Place::Free);
             }
         }
+        // A filter sees a call's result before a sequence of one is unwrapped.
         let filtered_call = !step.stages.is_empty() && matches!(step.node, AstNode::Function { .. });
-        let keeps_many =
-            matches!(step.stages.first(), Some(Stage::Filter(test)) if matches!(**test, AstNode::Binary { .. }));
-        let gathers = filtered_call && keeps_many && self.repeats(&mut step.node);
-        if gathers {
-            let check = self.hosts.call(GATHER, vec![AstNode::Variable(String::new()), path.clone()]);
-            step.stages.insert(0, Stage::Filter(Box::new(AstNode::Block(vec![check, AstNode::Boolean(true)]))));
-        }
         let fixed = fixed || filtered_call || step.inner_tuple || matches!(step.node, AstNode::ObjectTransform { .. });
         self.visit(&mut step.node, if fixed { Place::Fixed } else { Place::Free });
-        gathers
     }
 
     /// Returns whether it found anything to add up. Brackets stay where they are, since they decide what is flattened.
-    fn gather(&mut self, result: &mut AstNode, path: &AstNode) -> bool {
+    fn gather(&mut self, result: &mut AstNode, tally: &AstNode) -> bool {
         if !passes_on_a_variable(result, &[]) {
             return false;
         }
         match result {
-            AstNode::FunctionApplication(inner) => self.gather(inner, path),
-            AstNode::Block(items) => items.last_mut().is_some_and(|last| self.gather(last, path)),
+            AstNode::FunctionApplication(inner) => self.gather(inner, tally),
+            AstNode::Block(items) => items.last_mut().is_some_and(|last| self.gather(last, tally)),
             AstNode::Array(items) | AstNode::ArrayGroup(items) => {
-                items.iter_mut().fold(false, |found, item| self.gather(item, path) | found)
+                items.iter_mut().fold(false, |found, item| self.gather(item, tally) | found)
             }
-            AstNode::Path { steps } if is_filtered_array(steps) => self.gather(&mut steps[0].node, path),
+            AstNode::Path { steps } if is_filtered_array(steps) => self.gather(&mut steps[0].node, tally),
             _ => {
-                *result = self.hosts.call(GATHER, vec![take(result), path.clone()]);
+                *result = self.hosts.call(GATHER, vec![take(result), tally.clone()]);
                 true
             }
         }

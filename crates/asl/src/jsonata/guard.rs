@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use jsonata_core::evaluator::{EvaluatorError, HostFnResult};
 use jsonata_core::functions::string::string;
-use jsonata_core::value::JValue;
+use jsonata_core::value::{JValue, with_stack};
 
 use super::bridge::{self, check_size, measure};
 use super::regex;
@@ -20,7 +20,11 @@ pub(super) const BOUNDED: &str = "[]";
 /// Passes on what a step gives for one item, unless the steps of its path have together given too much.
 pub(super) const GATHER: &str = "+";
 
-/// Passes on a path's result, and starts its count afresh.
+/// The same for a step that is a whole variable, of which only what the next steps reach is counted. Its further
+/// arguments are whether anything but field names follows, and those names.
+pub(super) const REACH: &str = ">";
+
+/// Passes on a path's result if it is within the limits, and starts its count afresh.
 pub(super) const GATHERED: &str = "=";
 
 /// Cuts an array down to the item that an index picks.
@@ -35,8 +39,9 @@ const fn measured(name: &'static str, arity: usize) -> Function {
     Function { name, arity, apply: |call| call.delegate() }
 }
 
-pub(super) static FUNCTIONS: [Function; 22] = [
-    Function { name: GATHER, arity: 2, apply: gather },
+pub(super) static FUNCTIONS: [Function; 23] = [
+    Function { name: REACH, arity: usize::MAX, apply: reach },
+    Function { name: GATHER, arity: 2, apply: |call| add_to_tally(call, measure(call.arg(0))?) },
     Function { name: GATHERED, arity: 2, apply: gathered },
     Function { name: NARROW, arity: 2, apply: |call| Ok(narrow(call.arg(0), call.arg(1))) },
     Function {
@@ -64,17 +69,33 @@ pub(super) static FUNCTIONS: [Function; 22] = [
     measured("substring", 3),
 ];
 
-fn gather(call: &Invocation<'_>) -> HostFnResult {
+fn add_to_tally(call: &Invocation<'_>, more: usize) -> HostFnResult {
     let mut gathered = call.session.gathered.borrow_mut();
     let bytes = gathered.entry(whole(call.arg(1))).or_default();
-    *bytes += measure(call.arg(0))?;
+    *bytes += more;
     check_size(*bytes).map(|()| call.arg(0).clone())
 }
 
-#[expect(clippy::unnecessary_wraps, reason = "all of our functions have one signature")]
+fn reach(call: &Invocation<'_>) -> HostFnResult {
+    /// What an item takes in JSON at the least, with its comma.
+    const ITEM_BYTES: usize = 2;
+    fn weigh(value: &JValue, names: &[JValue], goes_further: bool) -> Result<usize, EvaluatorError> {
+        match (value, names) {
+            (_, []) if goes_further => measure(value),
+            (JValue::Array(items), _) => with_stack(|| items.iter().map(|item| weigh(item, names, goes_further)).sum()),
+            (JValue::Object(members), [name, rest @ ..]) => {
+                let member = name.as_str().and_then(|name| members.get(name));
+                member.map_or(Ok(ITEM_BYTES), |member| weigh(member, rest, goes_further))
+            }
+            _ => Ok(ITEM_BYTES),
+        }
+    }
+    add_to_tally(call, weigh(call.arg(0), call.args.get(3..).unwrap_or_default(), *call.arg(2) == JValue::Bool(true))?)
+}
+
 fn gathered(call: &Invocation<'_>) -> HostFnResult {
     call.session.gathered.borrow_mut().remove(&whole(call.arg(1)));
-    Ok(call.arg(0).clone())
+    measure(call.arg(0)).map(|_| call.arg(0).clone())
 }
 
 fn whole(value: &JValue) -> Option<i64> {

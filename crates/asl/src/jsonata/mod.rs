@@ -12,6 +12,7 @@ mod slow;
 mod tree;
 mod watchdog;
 
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 
 use jsonata_core::ast::AstNode;
@@ -106,7 +107,9 @@ impl Query {
         let mut context = Context::new();
         self.inputs.bind(scope, &mut context);
         let session = Session::new(self.hosts.clone(), scope.env.now(), scope.env.random().clone(), allowance);
-        let outcome = session.evaluate(&self.tree, context, &JValue::Undefined);
+        // A fault in the library must cost one field, and not leave an execution open for ever.
+        let outcome = catch_unwind(AssertUnwindSafe(|| session.evaluate(&self.tree, context, &JValue::Undefined)))
+            .unwrap_or_else(|_| Err(session::failure("The evaluator failed on this expression")));
         if !timed_out(&outcome) {
             *scope.env.random() = session.random.borrow().clone();
         }

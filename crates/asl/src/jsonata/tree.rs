@@ -1,6 +1,6 @@
 //! Walks a syntax tree, and finds what AWS refuses in one.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use jsonata_core::ast::{AstNode, BinaryOp, PathStep, Stage};
 use jsonata_core::value::with_stack;
@@ -77,7 +77,10 @@ pub(super) fn is_tuple_step(step: &PathStep) -> bool {
 pub(super) fn passes_on_a_variable(node: &mut AstNode, own: &[String]) -> bool {
     match node {
         AstNode::Variable(name) => !name.is_empty() && !own.contains(name),
-        AstNode::Lambda { params, body, .. } => passes_on_a_variable(body, &[own, params].concat()),
+        // A callback's later parameters include the whole array.
+        AstNode::Lambda { params, body, .. } => {
+            passes_on_a_variable(body, &[own, &params[..params.len().min(2)]].concat())
+        }
         AstNode::Binary { op, .. } if !matches!(op, BinaryOp::ChainPipe | BinaryOp::ColonEqual) => false,
         _ => {
             let mut found = false;
@@ -99,6 +102,8 @@ pub(super) struct Survey {
     /// Whether `%` or `@` lets a path look back at what it has stepped through.
     pub(super) looks_back: bool,
     pub(super) lambdas: usize,
+    /// The parameters of each function that it binds to a name, unless the name is bound again.
+    pub(super) parameters: HashMap<String, Vec<String>>,
     /// Whether a function may return a value that it was not given.
     pub(super) captures: bool,
     /// How many arrays and objects it spells out.
@@ -126,19 +131,22 @@ impl Survey {
             AstNode::Binary { op: BinaryOp::Coalesce | BinaryOp::Default, .. } => {
                 self.refuse(Refusal::Syntax("The operators ?? and ?: are not in JSONata 2.0.6".to_owned()));
             }
-            AstNode::Binary { op: BinaryOp::ColonEqual, lhs, .. } => {
-                if let AstNode::Variable(name) = &**lhs {
-                    self.locals.insert(name.clone());
+            AstNode::Binary { op: BinaryOp::ColonEqual, lhs, rhs } => {
+                if let AstNode::Variable(name) = &**lhs
+                    && self.bind(name)
+                    && let AstNode::Lambda { params, .. } = &**rhs
+                {
+                    self.parameters.insert(name.clone(), params.clone());
                 }
             }
             AstNode::Lambda { params, .. } => {
                 self.lambdas += 1;
-                self.locals.extend(params.iter().cloned());
+                params.iter().for_each(|name| _ = self.bind(name));
             }
             AstNode::Path { steps } => {
                 for step in steps {
                     self.looks_back |= step.focus.is_some();
-                    self.locals.extend(step.focus.iter().chain(&step.index_var).cloned());
+                    step.focus.iter().chain(&step.index_var).for_each(|name| _ = self.bind(name));
                 }
             }
             AstNode::Parent(_) => self.looks_back = true,
@@ -152,6 +160,12 @@ impl Survey {
         // A function that is never called at the top may mention fields.
         let top = top && !is_lambda;
         for_each_child(node, &mut |child, same_context| self.visit(child, top && same_context));
+    }
+
+    /// Returns whether the name is new.
+    fn bind(&mut self, name: &str) -> bool {
+        self.parameters.remove(name);
+        self.locals.insert(name.to_owned())
     }
 
     fn refuse_at_top(&mut self, reference: &str) {

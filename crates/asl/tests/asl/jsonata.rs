@@ -174,10 +174,32 @@ fn a_join_without_bound_is_stopped() {
         "($all := function($a) { $map($a, function($x) { $o }) }; $lookup($all($o.a), 'a'))",
         "$reduce([1..16], function($a, $i) { $append($a, $a) }, $o).a",
         "$spread($o.a.$o).a",
+        "$map($o.a, function($x) { $o.a })[].$",
+        "$map($o.a, function($x) { $o.a })[true].$",
+        "$map($o.a, function($x) { $o.a })^(1).$",
+        "$map($o.a, function($x) { $o.a }){'k': $}",
+        "($all := function($x) { $o.a }; $map($o.a, $all)[].$)",
+        "($all := function() { $map($o.a, function($x) { $o.a }) }; $all()[].$)",
+        "$map($o.a, function($x, $i, $all) { $all }).$",
+        "($o.a.$o).a",
+        "$o.a.$o.*",
         "($o.a.{'n': $} ~> |$|{'all': $o}|).all.a",
     ] {
         let error = jsonata(&format!("($o := {{'a': [1..30000]}}; $count({join}))"), &Value::Null).unwrap_err();
         assert!(error.contains("memory limit") || error.contains("D1012"), "{join}: {error}");
+    }
+}
+
+#[test]
+fn only_what_an_expression_gathers_counts_against_its_memory() {
+    let shop = "$in := {'unit': 'EUR', 'notes': $pad('', 40000)}; $who := [1..40].{'id': $, 'note': $pad('', 900)}";
+    for (expression, count) in [
+        ("[1..400].$in.unit", "400"),
+        ("[1..400].$who[id = 3].id", "400"),
+        ("$map([1..40], function($i) { [1..10].{'c': $in, 'n': 1}^(n).n[0] })", "40"),
+        ("$map([1..40], function($i) { [1..10].{'c': $in, 'n': 1}{'k': 1} })", "40"),
+    ] {
+        assert_eq!(jsonata(&format!("({shop}; $count({expression}))"), &Value::Null), Ok(json(count)), "{expression}");
     }
 }
 
