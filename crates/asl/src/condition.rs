@@ -89,7 +89,9 @@ impl Rule {
 /// The operand's value, or its path if nothing is there.
 fn find<'a>(operand: &'a Expression, scope: &mut Scope<'_>) -> Evaluated<Result<Value, &'a Path>> {
     match operand.as_path() {
-        Some(path) => Ok(path.select(scope).ok_or(path)),
+        Some(path) => {
+            Ok(path.select(scope).map_err(|cause| EvalErrorKind::Runtime.at(operand.field(), cause))?.ok_or(path))
+        }
         None => operand.evaluate(scope).map(Ok),
     }
 }

@@ -127,12 +127,14 @@ impl Expression {
             Form::Path(path) => path
                 .find(scope)
                 .map_err(|miss| self.error(format!("Invalid path '{path}' : {}", path.explain(miss))))?,
-            Form::TemplatePath(key, path) => path.find(scope).map_err(|_| {
-                self.error(format!(
-                    "The JSONPath '{path}' specified for the field '{key}' could not be found in the input '{}'",
-                    path.start(scope).unwrap_or_default()
-                ))
-            })?,
+            Form::TemplatePath(key, path) => {
+                path.select(scope).map_err(|cause| self.error(cause))?.ok_or_else(|| {
+                    self.error(format!(
+                        "The JSONPath '{path}' specified for the field '{key}' could not be found in the input '{}'",
+                        path.start(scope).unwrap_or_default()
+                    ))
+                })?
+            }
             Form::Call(call) => call.evaluate(scope).map_err(|cause| self.error(cause))?,
             Form::Query(query) => match query.evaluate(scope) {
                 Ok(Some(value)) => value,

@@ -83,7 +83,7 @@ impl Call {
             values.push(match argument {
                 Argument::Literal(value) => value.clone(),
                 Argument::Call(call) => call.apply(scope, whole)?,
-                Argument::Path(path) => path.select(scope).ok_or_else(|| {
+                Argument::Path(path) => path.select(scope)?.ok_or_else(|| {
                     format!(
                         "The function '{whole}' had the following error: The JsonPath argument for the field \
                          '{path}' could not be found in the input '{}'",

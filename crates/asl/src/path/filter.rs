@@ -1,7 +1,6 @@
 //! The predicates in `[?(...)]`.
 
-use std::cmp::Ordering;
-
+use super::compare::{OPERATORS, Operator, Work};
 use super::parse::{self, Context};
 use super::select::{Miss, Search};
 use super::{Path, Root, Segment};
@@ -19,7 +18,7 @@ enum Test {
     All(Vec<Test>),
     Not(Box<Test>),
     Exists(Operand),
-    Compare { left: Operand, operator: Operator, right: Operand, pairwise: bool },
+    Compare(Operand, Operator, Operand),
     Matches(Operand, String),
 }
 
@@ -29,64 +28,6 @@ enum Operand {
     /// A path from `@`.
     Current(Vec<Segment>),
     Rooted(Path),
-}
-
-/// Comparing two items is this much cheaper than visiting one.
-const COMPARISONS_PER_VISIT: usize = 8;
-
-type Operator = fn(Option<&Value>, Option<&Value>) -> bool;
-
-/// An operator that begins another comes after it.
-const OPERATORS: [(&str, Operator); 16] = [
-    ("===", |left, right| left == right),
-    ("!==", |left, right| left != right),
-    ("==", loosely_equal),
-    ("!=", |left, right| !loosely_equal(left, right)),
-    ("<=", |left, right| order(left, right).is_some_and(Ordering::is_le)),
-    (">=", |left, right| order(left, right).is_some_and(Ordering::is_ge)),
-    ("<", |left, right| order(left, right).is_some_and(Ordering::is_lt)),
-    (">", |left, right| order(left, right).is_some_and(Ordering::is_gt)),
-    ("in", is_in),
-    ("nin", |left, right| !is_in(left, right)),
-    ("subsetof", |left, right| items(left).is_some_and(|all| all.iter().all(|item| is_in(Some(item), right)))),
-    ("anyof", |left, right| items(left).is_some_and(|all| all.iter().any(|item| is_in(Some(item), right)))),
-    ("noneof", |left, right| items(left).is_some_and(|all| !all.iter().any(|item| is_in(Some(item), right)))),
-    ("size", |left, right| size(left).is_some_and(|size| right == Some(&size.into()))),
-    ("empty", |left, right| size(left).is_some_and(|size| right == Some(&(size == 0).into()))),
-    ("contains", |left, right| match (left, right) {
-        (Some(Value::String(text)), Some(Value::String(part))) => text.contains(part.as_str()),
-        _ => is_in(right, left),
-    }),
-];
-
-fn loosely_equal(left: Option<&Value>, right: Option<&Value>) -> bool {
-    match (left, right) {
-        (Some(number @ Value::Number(_)), Some(Value::String(text)))
-        | (Some(Value::String(text)), Some(number @ Value::Number(_))) => {
-            Value::parse(text).is_ok_and(|parsed| parsed == *number)
-        }
-        _ => left.is_some() && left == right,
-    }
-}
-
-fn order(left: Option<&Value>, right: Option<&Value>) -> Option<Ordering> {
-    match (left?, right?) {
-        (Value::Number(left), Value::Number(right)) => Some(left.cmp(right)),
-        (Value::String(left), Value::String(right)) => Some(left.encode_utf16().cmp(right.encode_utf16())),
-        _ => None,
-    }
-}
-
-fn items(value: Option<&Value>) -> Option<&[Value]> {
-    Some(value?.as_array()?)
-}
-
-fn is_in(value: Option<&Value>, list: Option<&Value>) -> bool {
-    items(list).is_some_and(|list| list.iter().any(|item| loosely_equal(value, Some(item))))
-}
-
-fn size(value: Option<&Value>) -> Option<usize> {
-    items(value).map(<[_]>::len).or_else(|| Some(value?.as_str()?.encode_utf16().count()))
 }
 
 impl Filter {
@@ -138,8 +79,7 @@ fn comparison(cursor: &mut Cursor<'_>, depth: usize) -> Parsed<Test> {
     }
     for (token, operator) in OPERATORS {
         if cursor.eat(token) || cursor.eat(&token.to_uppercase()) {
-            let pairwise = matches!(token, "in" | "nin" | "subsetof" | "anyof" | "noneof" | "contains");
-            return Ok(Test::Compare { left, operator, right: operand(cursor, depth)?, pairwise });
+            return Ok(Test::Compare(left, operator, operand(cursor, depth)?));
         }
     }
     match left {
@@ -181,7 +121,8 @@ fn literal(cursor: &mut Cursor<'_>) -> Parsed<Value> {
 impl Test {
     fn holds(&self, candidate: &Value, search: &mut Search<'_, '_>) -> Result<bool, Miss> {
         search.visit(1)?;
-        Ok(match self {
+        let mut work = Work::default();
+        let holds = match self {
             Self::Any(tests) | Self::All(tests) => {
                 let decisive = matches!(self, Self::Any(_));
                 for test in tests {
@@ -193,22 +134,18 @@ impl Test {
             }
             Self::Not(test) => !test.holds(candidate, search)?,
             Self::Exists(operand) => operand.value(candidate, search)?.is_some(),
-            Self::Compare { left, operator, right, pairwise } => {
-                let (left, right) = (left.value(candidate, search)?, right.value(candidate, search)?);
-                let count = |side: &Option<Value>| items(side.as_ref()).map_or(1, <[_]>::len);
-                // `in`, `subsetof` and the like compare every pair of items.
-                let pairs = if *pairwise { count(&left).saturating_mul(count(&right)) } else { 0 };
-                search.visit(pairs / COMPARISONS_PER_VISIT)?;
-                operator(left.as_ref(), right.as_ref())
+            Self::Compare(left, operator, right) => {
+                operator(&mut work, left.value(candidate, search)?.as_ref(), right.value(candidate, search)?.as_ref())
             }
             Self::Matches(operand, pattern) => match operand.value(candidate, search)? {
-                Some(value) if value.depth() == 0 => {
+                Some(value) if value.depth() == 0 && work.spend(value.json_len()) => {
                     let regex = crate::regex_cache::compiled(pattern).map_err(|_| Miss::TooLarge)?;
                     regex.is_match(value.to_text().as_str()).map_err(|_| Miss::TooLarge)?
                 }
                 _ => false,
             },
-        })
+        };
+        search.visit(work.visits()).map(|()| holds)
     }
 }
 

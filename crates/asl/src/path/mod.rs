@@ -1,5 +1,6 @@
 //! JSONPath in the dialect of Jayway's Java library, which is the one AWS runs.
 
+mod compare;
 mod filter;
 mod parse;
 mod result_path;
@@ -87,9 +88,13 @@ impl Path {
         self.segments.iter().all(|segment| matches!(segment, Segment::Field(_) | Segment::Index(_)))
     }
 
-    /// The value at the path. A path that can match several values gives an array of its matches.
-    pub fn select(&self, scope: &mut Scope<'_>) -> Option<Value> {
-        self.find(scope).ok()
+    /// The value at the path, if there is one. A path that can match several values gives an array of its matches.
+    /// The error is for one that passes a limit, which must never be taken for an absence.
+    pub(crate) fn select(&self, scope: &Scope<'_>) -> Result<Option<Value>, String> {
+        match self.find(scope) {
+            Err(miss @ Miss::TooLarge) => Err(format!("Invalid path '{self}' : {}", self.explain(miss))),
+            found => Ok(found.ok()),
+        }
     }
 
     /// The value that the path starts from.

@@ -44,7 +44,7 @@ impl Path {
         };
         match miss {
             Miss::Variable => "The variable is not defined".to_owned(),
-            Miss::TooLarge => "The path matches too many values".to_owned(),
+            Miss::TooLarge => "The path matches or compares too many values, which is stepwell's limit".to_owned(),
             Miss::Absent(at) if at + 1 < self.segments.len() && matches!(self.segments[at], Segment::Field(_)) => {
                 format!("Missing property in path ${}", bracketed(&self.segments[..=at]))
             }

@@ -108,14 +108,18 @@ fn a_miss_is_told_in_the_words_of_its_field() {
 #[test]
 fn a_path_that_multiplies_its_matches_is_stopped() {
     let deep = json(&("[".repeat(500) + &"]".repeat(500)));
-    assert!(jsonpath("$..*..*..*..*..*", &deep).is_err());
+    for path in ["$..*..*..*..*..*", "States.ArrayLength($..*..*..*..*..*)"] {
+        assert!(jsonpath(path, &deep).unwrap_err().contains("too many values"), "{path}");
+    }
 }
 
 #[test]
-fn a_filter_that_compares_every_pair_for_every_item_is_stopped() {
-    let numbers = object! { "n" => (0..20_000).map(Value::from).collect::<Vec<_>>(), "few" => json("[7, 8]") };
-    assert!(jsonpath("$.n[?($.n subsetof $.n)]", &numbers).is_err());
-    assert_eq!(jsonpath("$.n[?(@ in $.few)]", &numbers), Ok(json("[7, 8]")));
+fn a_filter_is_stopped_by_the_comparisons_that_it_really_makes() {
+    let numbers = |each: fn(i64) -> i64| (0..9000).map(|n| Value::from(each(n))).collect::<Vec<_>>();
+    let data = object! { "n" => numbers(|n| n), "zeros" => numbers(|_| 0), "text" => "1".repeat(99_000) };
+    assert!(jsonpath("$.n[?(@ == $.text)]", &data).unwrap_err().contains("too many"));
+    assert_eq!(jsonpath("$.zeros[?(@ in $.n)]", &data), Ok(numbers(|_| 0).into()));
+    assert!(jsonpath("$.n[?($.n == $.n)]", &data).unwrap_err().contains("too many"));
 }
 
 fn place(path: &str, input: &Value) -> Result<Value, String> {
