@@ -108,7 +108,7 @@ impl Flow {
         let recorded = self.state().markers.get(&id).cloned();
         let details = recorded.map_or_else(|| json::encode(&compute()).and_then(within_limit), Ok)?;
         let value = self.read(&id, json::decode, &details);
-        self.state().ledger.post(Command::new(Decision::RecordMarker, id, json!({ "details": details })));
+        self.state().ledger.mark(Command::new(Decision::RecordMarker, id, json!({ "details": details })));
         value
     }
 
@@ -122,8 +122,7 @@ impl Flow {
         let id = state.next_id(&format!("patch.{name}"));
         let applies = state.is_live || state.markers.contains_key(&id);
         if applies {
-            // Were it kept for a later answer, the replay for that one would find no marker.
-            state.ledger.post_first(Command::new(Decision::RecordMarker, id, json!({})));
+            state.ledger.mark(Command::new(Decision::RecordMarker, id, json!({})));
         }
         state.patches.insert(name.to_owned(), applies);
         applies

@@ -73,16 +73,16 @@ impl Ledger {
     }
 
     /// Makes a decision that nothing waits for.
-    pub(crate) fn post(&mut self, command: Command) -> Key {
+    fn post(&mut self, command: Command) -> Key {
         self.issued += 1;
         self.outbox.insert(self.issued, (command, None));
         self.issued
     }
 
-    /// Like [`post`](Self::post), but ahead of all others, so that it is in this answer however full that is.
-    pub(crate) fn post_first(&mut self, command: Command) {
+    /// Records a marker, ahead of all other decisions: the next replay needs it, however full this answer is.
+    pub(crate) fn mark(&mut self, command: Command) {
         self.issued += 1;
-        self.outbox.insert(-self.issued, (command, None));
+        self.outbox.insert(Key::MIN + self.issued, (command, None));
     }
 
     /// Makes a decision whose outcome will be awaited.
