@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Measure stepwell beside its peers, on Linux and on loopback only. See docs/performance.md.
 
-usage: compare.py PEERS [endpoint] [waiting] [latency] [library] [commands] [worker] [function] [growth]
+usage: compare.py PEERS [endpoint] [mocked] [waiting] [latency] [library] [commands] [worker] [function] [growth]
 
 PEERS is a folder whose bin and node_modules hold the peers.
 """
@@ -32,11 +32,11 @@ def row(*cells: object) -> None:
     )
 
 
-def cost(server: Server, name: str, definition: Json, data: Json, expected: Json) -> float | str:
+def cost(server: Server, name: str, definition: Json, data: Json, expected: Json, case: str = "") -> float | str:
     """The server's CPU milliseconds for one execution, or why there is no such figure."""
     text = json.dumps(data)
     try:
-        machine = server.create(name, definition)
+        machine = server.create(name, definition) + case
         if server.execute(machine, text) != expected:
             return "wrong"
         before, end, runs = server.cpu_ms(), time.monotonic() + 2, 0
@@ -58,6 +58,19 @@ def endpoint(peers: Path) -> None:
             costs = [cost(server, name, definition, data, expected) for server in ours + theirs]
             ratios = [its / float(costs[0]) if isinstance(its, float) else "" for its in costs[2:]]
             row(name, *costs, ratios[0], min((ratio for ratio in ratios if isinstance(ratio, float)), default=""))
+
+
+def mocked(peers: Path) -> None:
+    row("Workload", "In memory", "Stored", "ministack", "Times cheaper")
+    definition, mocks = workloads.flaky_tasks()
+    with contextlib.ExitStack() as stack, tempfile.NamedTemporaryFile("w") as file:
+        json.dump(mocks, file)
+        file.flush()
+        # None of them sleeps through the retries.
+        servers = [stepwell(stored, "--clock", "virtual", "--mock-config", file.name) for stored in (False, True)]
+        servers.append(peer("ministack", peers, SFN_MOCK_CONFIG=file.name, SFN_WAIT_SCALE="0"))
+        costs = [cost(stack.enter_context(server), "retries", definition, {}, "Busy", "#Flaky") for server in servers]
+        row("retries", *costs, float(costs[2]) / float(costs[0]))
 
 
 def latency(_: Path) -> None:
@@ -243,7 +256,10 @@ def growth(_: Path) -> None:
 
 
 if __name__ == "__main__":
-    PARTS = {part.__name__: part for part in (endpoint, waiting, latency, library, commands, worker, function, growth)}
+    PARTS = {
+        part.__name__: part
+        for part in (endpoint, mocked, waiting, latency, library, commands, worker, function, growth)
+    }
     if len(sys.argv) < 2:
         sys.exit(__doc__)
     for chosen in sys.argv[2:] or PARTS:

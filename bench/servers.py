@@ -98,15 +98,15 @@ class Server(Process):
 
 
 @contextlib.contextmanager
-def stepwell(stored: bool) -> Iterator[Server]:
+def stepwell(stored: bool, *more: str) -> Iterator[Server]:
     with tempfile.TemporaryDirectory() as folder:
         options = ["--data", folder] if stored else ["--in-memory"]
-        with contextlib.closing(Server([STEPWELL, "serve", "--port", "{port}", *options], {})) as server:
+        with contextlib.closing(Server([STEPWELL, "serve", "--port", "{port}", *options, *more], {})) as server:
             yield server
 
 
 @contextlib.contextmanager
-def peer(name: str, folder: Path) -> Iterator[Server]:
+def peer(name: str, folder: Path, **more: str) -> Iterator[Server]:
     """Each is told to listen on loopback only."""
     with tempfile.NamedTemporaryFile("w", suffix=".yaml") as budgets:
         # With its default budgets, rustack starts failing executions during a run.
@@ -122,7 +122,7 @@ def peer(name: str, folder: Path) -> Iterator[Server]:
             "ministack": {"BIND_HOST": "127.0.0.1", "GATEWAY_PORT": "{port}", "LOG_LEVEL": "WARNING"}
             | {"MINISTACK_ACCOUNT_ID": ACCOUNT, "SFTP_ENABLED": "0", "IOT_MTLS_ENABLED": "0"},
         }[name] | {"DOCKER_HOST": f"unix://{folder}/none.sock"}
-        with contextlib.closing(Server([f"{folder}/bin/{name}", *options], settings)) as server:
+        with contextlib.closing(Server([f"{folder}/bin/{name}", *options], settings | more)) as server:
             time.sleep(8)  # A peer may go on loading after it has begun to listen.
             yield server
 

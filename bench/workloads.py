@@ -47,7 +47,7 @@ def jsonata_loop(turns: int, step: str) -> Json:
     }
     more = {"Type": "Choice", "Choices": [{"Condition": f"{{% $n < {turns} %}}", "Next": "Step"}], "Default": "End"}
     body = {"Type": "Pass", "Assign": {"n": "{% $n + 1 %}", "total": f"{{% $total + {step} %}}"}, "Next": "More"}
-    end = {"Type": "Succeed", "Output": "{% $total %}"}
+    end = {"Type": "Pass", "Output": "{% $total %}", "End": True}
     return machine({"Start": start, "More": more, "Step": body, "End": end}, QueryLanguage="JSONata")
 
 
@@ -88,7 +88,7 @@ def workloads() -> dict[str, tuple[Json, Json]]:
             {"s0": {"step": 0}},
         ),
         "loop": (counted_loop(1000, count), {"n": 0}),
-        "jsonata": (jsonata_loop(5, "$sum($rows[group = $n].price)"), {"rows": rows(200)}),
+        "jsonata": (jsonata_loop(5, "$sum($rows[group = 1].(price * $n))"), {"rows": rows(200)}),
         "payload": (
             in_a_row([passing({"n.$": "States.MathAdd($.at.n, 1)"}, "$.at")] * 50),
             {"at": {"n": 0}, "rows": rows(3200)},
@@ -98,6 +98,21 @@ def workloads() -> dict[str, tuple[Json, Json]]:
         "strings": (counted_loop(200, passing(words)), {"n": 0, "text": "some-words"}),
         "big-variable": (jsonata_loop(100, "$rows[$n].price"), {"rows": rows(2000)}),
     }
+
+
+def flaky_tasks() -> tuple[Json, Json]:
+    """Twenty Tasks that each fail three times and are caught, and the mock file that fails them."""
+    task = {
+        "Type": "Task",
+        "Resource": "arn:aws:states:::lambda:invoke",
+        "Parameters": {"FunctionName": "work", "Payload.$": "$"},
+        "Retry": [{"ErrorEquals": ["Busy"], "IntervalSeconds": 1, "MaxAttempts": 2}],
+    }
+    caught = [{"Catch": [{"ErrorEquals": ["Busy"], "ResultPath": "$.last", "Next": f"S{n + 1}"}]} for n in range(20)]
+    definition = in_a_row([task | catch for catch in caught] + [{"Type": "Pass", "OutputPath": "$.last.Error"}])
+    answers = {"0-2": {"Throw": {"Error": "Busy", "Cause": "later"}}}
+    cases = {"Flaky": {f"S{n}": "flaky" for n in range(20)}}
+    return definition, {"StateMachines": {"retries": {"TestCases": cases}}, "MockedResponses": {"flaky": answers}}
 
 
 def write(folder: Path) -> None:
