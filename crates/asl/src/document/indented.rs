@@ -1,7 +1,7 @@
 //! YAML text with the indentation that the standard asks for and AWS's tools do not.
 //!
-//! CloudFormation and SAM ignore indentation inside brackets and quotes, so real templates close
-//! pasted JSON at any column, and they take a comment right after one. Further spaces mean nothing there, and adding them changes no value.
+//! CloudFormation and SAM ignore indentation inside brackets and quotes, so real templates close pasted JSON at any
+//! column, and they take a comment right after one. Further spaces mean nothing there, and adding them changes no value.
 
 use saphyr_parser::ScanError;
 
@@ -13,6 +13,8 @@ pub(super) struct Indented {
     /// For each character, and for the end, its byte in the source. The parser counts characters.
     offsets: Vec<usize>,
     reread_bytes: usize,
+    /// The byte in the source at which the last repair was made.
+    repaired: Option<usize>,
 }
 
 impl Indented {
@@ -20,7 +22,7 @@ impl Indented {
         let body = source.trim_start_matches('\u{feff}');
         let offsets = body.char_indices().map(|(at, _)| at + source.len() - body.len());
         let offsets = offsets.chain([source.len()]).collect();
-        Self { text: body.to_owned(), offsets, reread_bytes: 0 }
+        Self { text: body.to_owned(), offsets, reread_bytes: 0, repaired: None }
     }
 
     pub(super) fn as_str(&self) -> &str {
@@ -46,9 +48,10 @@ impl Indented {
         };
         let depth = |line: &str| line.len() - line.trim_start_matches([' ', '-']).len();
         let before: String = letters[..at].iter().collect();
-        let width = before.lines().map(depth).max().unwrap_or(0) + 1;
+        let width = before.split(['\n', '\r']).map(depth).max().unwrap_or(0) + 1;
         self.reread_bytes += width.saturating_mul(starts.len());
-        if starts.is_empty() || at == letters.len() || self.reread_bytes > MAX_REREAD_BYTES {
+        let is_futile = self.repaired.replace(self.offsets[at]) == Some(self.offsets[at]);
+        if is_futile || starts.is_empty() || at == letters.len() || self.reread_bytes > MAX_REREAD_BYTES {
             return false;
         }
         let mut starts = starts.into_iter().peekable();
@@ -69,7 +72,8 @@ fn quoted_lines(letters: &[char], start: usize) -> Vec<usize> {
         match (letters[start], letter, letters.get(at + 1)) {
             ('"', '\\', Some('"' | '\\')) | ('\'', '\'', Some('\'')) => at += 1,
             (quote, ..) if letter == quote => return lines,
-            (_, '\n', _) => lines.push(at + 1),
+            (_, '\r', Some('\n')) => {}
+            (_, '\n' | '\r', _) => lines.push(at + 1),
             _ => {}
         }
         at += 1;
@@ -88,6 +92,12 @@ mod tests {
         let expected = r#"{"a":{"b":{"é":["x",1]},"c":"it's here","d":"last"}}"#;
         assert_eq!(root.to_value().to_json(), expected);
         assert_eq!(&source[root.get("a").unwrap().get("d").unwrap().span.clone()], "last");
+    }
+
+    #[test]
+    fn a_carriage_return_alone_ends_a_line_too() {
+        let root = read("a:\r  b: \"one\ntwo\rthree\"\r").unwrap();
+        assert_eq!(root.to_value().to_json(), r#"{"a":{"b":"one two three"}}"#);
     }
 
     #[test]
