@@ -49,10 +49,11 @@ def cost(server: Server, name: str, definition: Json, data: Json, expected: Json
 
 
 def endpoint(peers: Path) -> None:
-    row("Workload", "In memory", "Stored", *PEERS, "Times cheaper than ministack", "Than the fastest peer")
+    installed = [name for name in PEERS if name == "ministack" or (peers / "bin" / name).exists()]
+    row("Workload", "In memory", "Stored", *installed, "Times cheaper than ministack", "Than the fastest peer")
     with contextlib.ExitStack() as stack:
         ours = [stack.enter_context(stepwell(stored)) for stored in (False, True)]
-        theirs = [stack.enter_context(peer(name, peers)) for name in PEERS]
+        theirs = [stack.enter_context(peer(name, peers)) for name in installed]
         for name, (definition, data) in workloads.workloads().items():
             expected = ours[0].execute(ours[0].create(name, definition), json.dumps(data))
             costs = [cost(server, name, definition, data, expected) for server in ours + theirs]
@@ -187,7 +188,14 @@ def worker(peers: Path) -> None:
 
 def function(_: Path) -> None:
     row("Function", "Size, MB", "Start-up, ms", "CPU µs per call")
-    runs: dict[Path, list[tuple[float, float]]] = {RELEASE / name: [] for name in ("hello", "bare-hello")}
+    # One package at a time, or each would get the other's features; and optimised as `cargo lambda build` does it.
+    folder, runs = RELEASE.parent / "functions", dict[Path, list[tuple[float, float]]]()
+    profile = {"CARGO_PROFILE_RELEASE_LTO": "thin", "CARGO_PROFILE_RELEASE_CODEGEN_UNITS": "1"}
+    for package, features, name in (("stepwell-functions", "lambda", "hello"), ("stepwell-floors", "", "bare-hello")):
+        choice = ["-p", package, "--no-default-features", "--features", features, "--bin", name]
+        build = ["cargo", "build", "-q", "--release", "--target-dir", str(folder), *choice]
+        subprocess.run(build, cwd=ROOT, env=OFFLINE | profile, check=True)
+        runs[folder / "release" / name] = []
     for _round in range(21):
         for binary, figures in runs.items():
             figures.append(invoke(binary, 1000))

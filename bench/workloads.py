@@ -46,7 +46,7 @@ def jsonata_loop(turns: int, step: str) -> Json:
         "Next": "More",
     }
     more = {"Type": "Choice", "Choices": [{"Condition": f"{{% $n < {turns} %}}", "Next": "Step"}], "Default": "End"}
-    body = {"Type": "Pass", "Assign": {"n": "{% $n + 1 %}", "total": f"{{% $total + {step} %}}"}, "Next": "More"}
+    body = {"Type": "Pass", "Assign": {"total": f"{{% $total + {step} %}}", "n": "{% $n + 1 %}"}, "Next": "More"}
     end = {"Type": "Pass", "Output": "{% $total %}", "End": True}
     return machine({"Start": start, "More": more, "Step": body, "End": end}, QueryLanguage="JSONata")
 

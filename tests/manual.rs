@@ -1,4 +1,4 @@
-//! Compiles and runs the Rust examples of the pages that use several crates.
+//! Compiles and runs the Rust examples of the manual.
 
 #[cfg(doctest)]
 #[doc = include_str!("../README.md")]
@@ -7,3 +7,11 @@ mod readme {}
 #[cfg(doctest)]
 #[doc = include_str!("../docs/testing.md")]
 mod testing {}
+
+#[cfg(doctest)]
+#[doc = include_str!("../docs/worker.md")]
+mod worker {}
+
+#[cfg(doctest)]
+#[doc = include_str!("../docs/swf.md")]
+mod swf {}

@@ -71,7 +71,3 @@ pub use logging::{LogFormat, init_logging};
 pub use sfn::Activity;
 pub use stepwell_task::{Context, Handler, TaskError, names};
 pub use worker::Worker;
-
-#[cfg(all(doctest, feature = "cli", feature = "swf"))]
-#[doc = include_str!("../../docs/worker.md")]
-struct Manual;

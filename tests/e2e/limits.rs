@@ -1,9 +1,12 @@
 //! Input without bound, and files that are nearly right. Each ends with a message that names the cause.
 
+use std::io::{BufRead, BufReader};
+use std::process::Stdio;
+
 use serde_json::{Value, json};
 
 use crate::commands::{Folder, Ran};
-use crate::harness::{Server, one_state};
+use crate::harness::{Server, command, one_state};
 
 fn run(definition: &Value, options: &str) -> Ran {
     Folder::new().write("m.json", definition.to_string()).run(&format!("run m.json{options}"))
@@ -48,6 +51,7 @@ fn deep_nesting_is_refused_in_every_kind_of_file() {
     ] {
         folder.run(arguments).expect(code, "levels deep");
     }
+    folder.run("run m.json --input @deep.json").expect(2, "more than 1024 levels");
 }
 
 #[test]
@@ -145,4 +149,50 @@ fn a_history_may_be_longer_than_a_template_but_must_name_its_states() {
 fn curly_quotes_around_an_expression_in_yaml_get_a_hint() {
     let yaml = "QueryLanguage: JSONata\nStartAt: A\nStates:\n  A:\n    Type: Succeed\n    Output: “{% 1 %}”\n";
     Folder::new().write("m.yaml", yaml).run("validate m.yaml").expect(0, "curly quote");
+}
+
+/// A folder whose `m.json` runs a child for each row of `rows`.
+fn reading(rows: &str) -> Folder {
+    let folder = Folder::new();
+    std::fs::create_dir(folder.path().join("data")).unwrap();
+    let map = json!({
+        "Type": "Map",
+        "ItemReader": {
+            "Resource": "arn:aws:states:::s3:getObject", "Parameters": {"Bucket": "data", "Key": "rows.csv"},
+            "ReaderConfig": {"InputType": "CSV", "CSVHeaderLocation": "FIRST_ROW"},
+        },
+        "ItemProcessor": {
+            "ProcessorConfig": {"Mode": "DISTRIBUTED", "ExecutionType": "EXPRESS"},
+            "StartAt": "Row", "States": {"Row": {"Type": "Succeed"}},
+        },
+    });
+    folder.write("m.json", one_state(map).to_string()).write("data/rows.csv", rows);
+    folder
+}
+
+#[test]
+fn a_csv_file_with_another_delimiter_gets_a_warning() {
+    reading("id;name\n1;Ida\n").run("run m.json --s3-folder .").expect(0, "CSVDelimiter to SEMICOLON");
+    assert!(!reading("id\n1\n").run("run m.json --s3-folder .").stderr.contains("CSVDelimiter"));
+}
+
+#[test]
+fn a_long_map_run_says_how_far_it_has_got() {
+    let (folder, mut stepwell) = (reading(&"1\n".repeat(9_000_000)), command("stepwell"));
+    stepwell.current_dir(folder.path()).args(["run", "m.json", "--s3-folder", "."]);
+    let mut running = stepwell.stderr(Stdio::piped()).spawn().unwrap();
+    let mut lines = BufReader::new(running.stderr.take().unwrap()).lines().map(Result::unwrap);
+    let has_reported = lines.any(|line| line.contains("items so far"));
+    running.kill().and_then(|()| running.wait()).unwrap();
+    assert!(has_reported);
+}
+
+#[test]
+fn a_key_that_a_mock_file_repeats_gets_a_warning() {
+    let task = one_state(json!({"Type": "Task", "Resource": "${Work}"}));
+    let mocks = r#"{"StateMachines": {"m": {"TestCases": {"Ok": {"Only": "ok"}}}},
+        "MockedResponses": {"ok": {"0": {"Return": 1}, "0": {"Return": 2}}}}"#;
+    let folder = Folder::new();
+    folder.write("m.json", task.to_string()).write("mocks.json", mocks);
+    folder.run("run m.json --mock-config mocks.json").expect(0, "mocks.json:2: '0' is given again");
 }

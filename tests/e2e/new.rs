@@ -28,3 +28,12 @@ fn a_refusal_writes_nothing() {
     }
     assert_eq!(fs::read_to_string(folder.path().join("template.yaml")).unwrap(), "mine");
 }
+
+#[test]
+fn depending_on_cargos_cache_gets_a_warning() {
+    let folder = tempfile::tempdir().unwrap();
+    fs::create_dir_all(folder.path().join("cache/crates/task")).unwrap();
+    fs::write(folder.path().join("cache/.cargo-ok"), "").unwrap();
+    let output = command("stepwell").current_dir(&folder).args(["new", "fresh", "--path", "cache"]).output().unwrap();
+    assert!(String::from_utf8(output.stderr).unwrap().contains("--git URL"));
+}

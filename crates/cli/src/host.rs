@@ -6,7 +6,8 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use stepwell_asl::Value;
+use stepwell_asl::document::{self, Node};
+use stepwell_asl::{Value, line_and_column};
 use stepwell_runtime::functions::Functions;
 use stepwell_runtime::{Forwarder, Hooks, Runtime};
 use stepwell_service::{ApiError, Deployment, MockConfig};
@@ -73,25 +74,35 @@ impl HostArgs {
             )),
             None => log_to_stderr.then(|| Box::new(io::stderr()) as _),
         };
-        let forwarder = Arc::new(Forwarder::new(self.endpoints.resolve(self.allow_remote)?));
+        let forwarder =
+            Arc::new(Forwarder::new(self.endpoints.resolve(self.allow_remote)?, |text| output::warning(text)));
         Ok(Hooks { log, performers: vec![forwarder.clone()], objects: Some(forwarder), ..Hooks::default() })
     }
 }
 
 /// Reads JSON, showing any fault at its place.
 pub(crate) fn json(source: &Source) -> Result<Value, Error> {
-    Value::parse(&source.text).map_err(|error| match stepwell_asl::document::read_json(&source.text) {
-        Err(diagnostic) => {
+    Value::parse(&source.text).map_err(|error| match document::json_fault(&source.text) {
+        Some(diagnostic) => {
             output::diagnostic(source, &diagnostic);
             Error::new(format!("{} is not JSON", source.path.display()))
         }
-        Ok(_) => Error::new(format!("{} is not JSON: {error}", source.path.display())),
+        None => Error::new(format!("{}: {error}", source.path.display())),
     })
 }
 
 pub(crate) fn read_mocks(path: &Path) -> Result<MockConfig, Error> {
-    MockConfig::from_json(&json(&Source::read(path)?)?)
-        .map_err(|error| Error::new(format!("{}: {error}", path.display())))
+    let source = Source::read(path)?;
+    let value = json(&source)?;
+    for member in document::read(&source.text).iter().flat_map(Node::overridden) {
+        let (line, _) = line_and_column(&source.text, member.key_span.start);
+        output::warning(format_args!(
+            "{}:{line}: '{}' is given again further on, so this one is ignored",
+            path.display(),
+            member.key
+        ));
+    }
+    MockConfig::from_json(&value).map_err(|error| Error::new(format!("{}: {error}", path.display())))
 }
 
 /// Creates or updates a project's valid machines.

@@ -97,6 +97,10 @@ pub(crate) fn run(args: &Args) -> Result<Status, Error> {
             .and_then(|()| fs::write(&path, text))
             .map_err(|error| Error::new(format!("cannot write {}: {error}", path.display())))?;
     }
+    // Cargo leaves this mark on what it has fetched.
+    if matches!(&origin, Origin::Checkout(root) if root.join(".cargo-ok").exists()) {
+        output::warning("the project depends on a folder in Cargo's cache; for one that lasts, add --git URL");
+    }
     output::note(format_args!(
         "Created {}. There, try:\n  cargo test\n  stepwell run template.yaml \
          --input '{{\"name\": \"Ada\"}}' --worker 'cargo run -q --bin worker'",

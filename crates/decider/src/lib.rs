@@ -47,7 +47,3 @@ pub use replay::DecisionError;
 pub use stepwell_task::TaskError;
 pub use types::{ActivityType, Signal, Type, WorkflowType, kind};
 pub use workflows::Workflows;
-
-#[cfg(all(doctest, feature = "aws"))]
-#[doc = include_str!("../../../docs/swf.md")]
-struct Manual;

@@ -18,9 +18,10 @@ pub struct Forwarder {
 }
 
 impl Forwarder {
-    /// A forwarder that connects to nothing until a Task needs it to.
-    pub fn new(endpoints: Endpoints) -> Self {
-        Self { client: Arc::new(Client::new(endpoints)), readers: s3::Readers::default() }
+    /// A forwarder that connects to nothing until a Task needs it to. It calls `warn` about data that is read as AWS
+    /// reads it, but hardly as it was meant.
+    pub fn new(endpoints: Endpoints, warn: fn(&str)) -> Self {
+        Self { client: Arc::new(Client::new(endpoints)), readers: s3::Readers::new(warn) }
     }
 
     fn forward(&self, call: &TaskCall) -> Option<Work<Step>> {

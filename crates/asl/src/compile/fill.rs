@@ -1,11 +1,8 @@
 //! Readies a tree for compiling: fills placeholders, and reports what has no JSON form.
 
-use std::collections::HashSet;
-use std::hash::Hash;
-
 use super::field::Report;
 use crate::diagnostic::code;
-use crate::document::{Content, Member, Node, placeholders, substitute};
+use crate::document::{Content, Member, Node, placeholders, substitute, take_overridden};
 use crate::{Diagnostic, Severity, Text, Value};
 
 /// Fields that hold the user's own data, in which no key has a meaning.
@@ -102,13 +99,4 @@ impl Filler<'_> {
                 .advise(Diagnostic { severity: Severity::Warning, ..fault }.with_hint("remove one of them".to_owned()));
         }
     }
-}
-
-/// Takes out each member whose key is given again further on.
-pub(super) fn take_overridden<M, K: Eq + Hash>(members: &mut Vec<M>, key: impl Fn(&M) -> K) -> Vec<M> {
-    let mut later = HashSet::new();
-    members.reverse();
-    let overridden = members.extract_if(.., |member| !later.insert(key(member))).collect();
-    members.reverse();
-    overridden
 }

@@ -14,6 +14,18 @@ use crate::path::is_variable_name;
 use crate::suggest::question;
 use crate::{Diagnostic, Expression, Fail, Flow, Language, Program, State, StateId, StateKind, Text};
 
+/// The keys under which the AWS CLI prints a definition or a template, and how to get it alone.
+const WRAPPERS: [(&str, &str); 2] = [
+    (
+        "definition",
+        "this is the output of describe-state-machine; add `--query definition --output text` to that command",
+    ),
+    (
+        "TemplateBody",
+        "this is the output of get-template; add `--query TemplateBody`, and for YAML `--output text` too",
+    ),
+];
+
 pub(super) const LANGUAGES: [(&str, Language); 2] = [("JSONPath", Language::JsonPath), ("JSONata", Language::Jsonata)];
 
 /// Where each state leads.
@@ -75,11 +87,9 @@ impl<'a> Builder<'a> {
             .collect();
         if !absent.is_empty() {
             let fault = fields.owner.fault(code::SCHEMA, format!("These fields are required: [{}]", absent.join(", ")));
-            let is_wrapped = states.is_none() && fields.owner.node.get("definition").is_some();
-            let hint =
-                "this is the output of describe-state-machine; add `--query definition --output text` to that command";
-            fields.owner.report.add(fault.with_hint(is_wrapped.then(|| hint.to_owned())));
-            if is_wrapped {
+            let wrapper = WRAPPERS.iter().find(|(key, _)| states.is_none() && fields.owner.node.get(key).is_some());
+            fields.owner.report.add(fault.with_hint(wrapper.map(|(_, hint)| (*hint).to_owned())));
+            if wrapper.is_some() {
                 fields.ignore_rest();
             }
         }
@@ -148,6 +158,8 @@ impl<'a> Builder<'a> {
             let meant = field.report.nearest(name, self.current.ids.keys().copied());
             let hint = if self.names.contains(name.as_str()) {
                 Some("a transition cannot enter or leave a Parallel branch or a Map's processor".to_owned())
+            } else if meant.is_some_and(|meant| has_loose_accent(meant) != has_loose_accent(name)) {
+                meant.map(|meant| question(meant) + " One of the two has an accent as a character of its own")
             } else {
                 meant.map(question)
             };
@@ -277,4 +289,9 @@ impl Field<'_> {
     fn report_variable(&self, code: &'static str, message: String, hint: String) {
         self.report.add(Diagnostic { span: self.key_span.clone(), ..self.fault(code, message) }.with_hint(hint));
     }
+}
+
+/// Text from macOS may be decomposed, and then looks the same as what it does not equal.
+fn has_loose_accent(name: &str) -> bool {
+    name.contains(|letter| ('\u{300}'..='\u{36f}').contains(&letter))
 }

@@ -94,6 +94,11 @@ fn compile_tree(mut node: Node, json: Option<&str>, options: &CompileOptions, bu
         let unfilled = diagnostics.iter_mut().filter(|fault| fault.code == code::UNFILLED_PLACEHOLDER);
         unfilled.for_each(|fault| fault.severity = Severity::Error);
     }
+    if node.as_text().is_some_and(|text| text.starts_with('{')) {
+        for fault in &mut diagnostics {
+            fault.hint = Some("this is a definition inside a string; from the AWS CLI, add `--output text`".to_owned());
+        }
+    }
     diagnostics.sort_by_key(|fault| (fault.severity, fault.span.start));
     Compiled { program: program.filter(|_| !diagnostics.iter().any(Diagnostic::is_error)), diagnostics }
 }

@@ -4,10 +4,10 @@ use std::ops::RangeInclusive;
 
 use super::field::Field;
 use super::fields::Fields;
-use super::fill::take_overridden;
 use crate::cursor::Parsed;
 use crate::diagnostic::code;
 use crate::document::Content;
+use crate::document::take_overridden;
 use crate::expression::Form;
 use crate::intrinsic::Call;
 use crate::jsonata::{Query, Refusal};

@@ -124,6 +124,7 @@ fn explain(error: &ParseError, source: &str) -> Box<Diagnostic> {
         ParseErrorKind::String(_) if rest.starts_with(char::is_control) => {
             Some(r"close the string on this line, or write \n or \t")
         }
+        _ if rest.starts_with('\0') => Some("this may be UTF-16 with no byte order mark; save it as UTF-8"),
         _ if rest.starts_with('%') => Some("put the whole {% ... %} expression in double quotes"),
         _ => None,
     };

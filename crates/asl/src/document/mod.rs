@@ -5,6 +5,8 @@ mod json;
 mod placeholder;
 mod yaml;
 
+use std::collections::HashSet;
+use std::hash::Hash;
 use std::ops::Range;
 
 pub use self::placeholder::{Placeholder, placeholders, substitute};
@@ -58,9 +60,15 @@ pub fn read(source: &str) -> Read {
 }
 
 /// Reads nothing but JSON, as the API does.
-pub fn read_json(source: &str) -> Read {
+pub(crate) fn read_json(source: &str) -> Read {
     check_size(source)?;
     json::read(source, false)
+}
+
+/// Places and explains the fault of data that [`Value::parse`] has refused, if it is one of syntax.
+pub fn json_fault(source: &str) -> Option<Box<Diagnostic>> {
+    // Data may nest deeper than a document.
+    read_json(source).err().filter(|fault| !fault.message.starts_with(&too_deep(fault.code, 0..0).message))
 }
 
 fn check_size(source: &str) -> Result<(), Box<Diagnostic>> {
@@ -121,6 +129,15 @@ impl Node {
         self.as_members()?.iter().rfind(|member| member.key == key).map(|member| &member.value)
     }
 
+    /// Every member, at any depth, that a later one of the same key overrides.
+    pub fn overridden(&self) -> Vec<&Member> {
+        let mut members: Vec<_> = self.as_members().unwrap_or_default().iter().collect();
+        let mut found = take_overridden(&mut members, |member| member.key.clone());
+        let children = members.iter().map(|member| &member.value).chain(self.as_items().unwrap_or_default());
+        found.extend(children.flat_map(Self::overridden));
+        found
+    }
+
     /// The text of a string or of an unquoted placeholder.
     pub fn as_text(&self) -> Option<&Text> {
         if let Content::Scalar(Value::String(text)) | Content::Unquoted(text) = &self.content {
@@ -139,4 +156,13 @@ impl Node {
     pub fn as_members(&self) -> Option<&[Member]> {
         if let Content::Object(members) = &self.content { Some(members) } else { None }
     }
+}
+
+/// Takes out each member whose key is given again further on.
+pub(crate) fn take_overridden<M, K: Eq + Hash>(members: &mut Vec<M>, key: impl Fn(&M) -> K) -> Vec<M> {
+    let mut later = HashSet::new();
+    members.reverse();
+    let overridden = members.extract_if(.., |member| !later.insert(key(member))).collect();
+    members.reverse();
+    overridden
 }

@@ -141,7 +141,9 @@ impl Survey {
             }
             AstNode::Lambda { params, .. } => {
                 self.lambdas += 1;
-                params.iter().for_each(|name| _ = self.bind(name));
+                for name in params {
+                    self.bind(name);
+                }
             }
             AstNode::Path { steps } => {
                 for step in steps {

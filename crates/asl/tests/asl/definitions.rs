@@ -41,8 +41,16 @@ fn a_slip_gives_one_error_and_a_suggestion() {
         ("A: {Type: Wait, Seconds: $.n, End: true}", "use `SecondsPath`"),
         ("A: {Type: Succeed, Output: 1}", "only supported for the 'JSONata' QueryLanguage"),
     ]);
-    let wrapped = faults(r#"{"name": "m", "definition": "{}"}"#, &CompileOptions::default());
-    assert!(wrapped.len() == 1 && wrapped[0].contains("describe-state-machine"), "{wrapped:?}");
+    for (source, hint) in [
+        (r#"{"name": "m", "definition": "{}"}"#, "describe-state-machine"),
+        (r#"{"TemplateBody": {}, "StagesAvailable": []}"#, "get-template"),
+        (r#""{\"StartAt\": \"A\"}""#, "--output text"),
+        ("{\0}\0", "UTF-16"),
+        ("{\"StartAt\": \"Gru\u{308}n\", \"States\": {\"Grün\": {\"Type\": \"Succeed\"}}}", "accent"),
+    ] {
+        let found = faults(source, &CompileOptions::default());
+        assert!(found.len() == 1 && found[0].contains(hint), "{found:?}");
+    }
 }
 
 #[test]

@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 
-use stepwell_asl::document::{read, read_json};
+use stepwell_asl::document::{json_fault, read};
 
 use crate::support::json;
 
@@ -50,9 +50,9 @@ fn near_misses_get_a_pointed_hint() {
 
 #[test]
 fn the_api_reads_only_json_and_quotes_the_place() {
-    assert!(read_json(r#"{"a": ${b}}"#).is_err());
+    assert!(json_fault(r#"{"a": ${b}}"#).is_some());
     assert_eq!(
-        read_json("\nhello there").unwrap_err().location,
+        json_fault("\nhello there").unwrap().location,
         "[Source: (String)\"\nhello there\"; line: 2, column: 6]"
     );
 }

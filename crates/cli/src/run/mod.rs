@@ -2,6 +2,7 @@
 
 mod session;
 mod trace;
+mod waiting;
 
 use std::io::IsTerminal;
 use std::path::{Path, PathBuf};

@@ -14,13 +14,10 @@ use stepwell_service::{Clock, MockConfig, Settings, Summary};
 use stepwell_template::Source;
 use tokio::net::TcpListener;
 
+use super::waiting::{report_map_runs, report_waiting};
 use crate::host::{self, HostArgs};
 use crate::outcome::Error;
-use crate::output;
 use crate::source::{Loaded, SourceArgs};
-
-/// How long a run may wait for tokens in silence.
-const PATIENCE: std::time::Duration = std::time::Duration::from_secs(3);
 
 #[derive(Debug, clap::Args)]
 pub(crate) struct SessionArgs {
@@ -131,6 +128,7 @@ impl Session {
             biased;
             finished = self.runtime.finished(arn) => finished.map(drop)?,
             status = worker_exit => return Err(Error::new(format!("the worker ended before the execution did ({})", status?))),
+            never = report_map_runs(&self.runtime, arn) => match never {},
             never = report_waiting(&self.runtime, self.endpoint.as_deref()) => match never {},
         }
         self.runtime.with(|service, _| service.summary(arn)).ok_or_else(|| Error::new("the execution was deleted"))
@@ -164,31 +162,6 @@ fn start_worker(command: &str, aws: &AwsEnvironment, runtime: &Runtime, loaded: 
     worker.env("STEPWELL_ACTIVITIES", Vec::from_iter(arns).join(" "));
     // Our stdout is for the execution's output alone.
     Ok(Tethered::spawn(worker.stdout(io::stderr()))?)
-}
-
-/// Says once, for each task that has kept the run waiting, who it waits for.
-async fn report_waiting(runtime: &Runtime, endpoint: Option<&str>) -> std::convert::Infallible {
-    let (mut earlier, mut reported) = (Vec::new(), Vec::new());
-    loop {
-        tokio::time::sleep(PATIENCE).await;
-        let open = runtime.with(|service, _| service.open_tasks(None));
-        for task in open.iter().filter(|task| earlier.contains(&task.token)) {
-            if reported.contains(&task.state) {
-                continue;
-            }
-            reported.push(task.state.clone());
-            let (state, token, endpoint) = (&task.state, &task.token, endpoint.unwrap_or_default());
-            output::note(if task.queued {
-                format!("'{state}' is waiting for the worker to poll its activity")
-            } else {
-                format!(
-                    "'{state}' is waiting for its task token. To answer it yourself:\n  aws stepfunctions \
-                     send-task-success --endpoint-url {endpoint} --task-token {token} --task-output '{{}}'"
-                )
-            });
-        }
-        earlier = open.into_iter().map(|task| task.token).collect();
-    }
 }
 
 fn read_input(argument: &str) -> Result<String, Error> {

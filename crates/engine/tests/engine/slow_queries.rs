@@ -78,7 +78,9 @@ fn an_answer_that_meets_a_slow_query_is_kept_even_over_a_restart() {
 fn parallel<const N: usize>(branches: &[Value]) -> (Bench, [AttemptId; N]) {
     let mut bench = start(flow("All", json!({"Type": "Parallel", "Branches": branches})), true);
     let attempts = open_attempts(&mut bench);
-    attempts.iter().for_each(|id| bench.execution.begin(bench.now, *id, None));
+    for id in &attempts {
+        bench.execution.begin(bench.now, *id, None);
+    }
     (bench, attempts.try_into().unwrap())
 }
 

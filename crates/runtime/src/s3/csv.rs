@@ -4,7 +4,7 @@
 use std::collections::HashSet;
 use std::io::{self, BufRead};
 
-use stepwell_asl::{CsvHeader, Object, Text};
+use stepwell_asl::{CsvHeader, Object, Text, Value};
 
 use super::formats::{Emit, Stop};
 
@@ -29,6 +29,13 @@ pub(super) fn read(mut text: impl BufRead, header: &CsvHeader, delimiter: u8, em
         emit(None, names.iter().zip(padded.map(Into::into)).collect::<Object>().into())?;
     }
     Ok(())
+}
+
+/// The `CSVDelimiter` that a file seems to have, if this row of it has a single column.
+pub(super) fn likelier_delimiter(row: &Value) -> Option<&'static str> {
+    let (column, _) = row.as_object().filter(|row| row.len() == 1)?.iter().next()?;
+    let delimiters = [(';', "SEMICOLON"), ('\t', "TAB"), ('|', "PIPE"), (',', "COMMA")];
+    delimiters.into_iter().find(|(letter, _)| column.contains(*letter)).map(|(_, name)| name)
 }
 
 /// The fields of the next row that is not blank.

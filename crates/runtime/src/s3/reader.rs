@@ -12,7 +12,7 @@ use tokio::runtime::Handle;
 use tokio::sync::mpsc;
 
 use super::formats::{self, Stop};
-use super::{Address, Storage};
+use super::{Address, Storage, csv};
 use crate::Work;
 use crate::performer::no_object_store;
 use crate::remote::Step;
@@ -25,15 +25,22 @@ const STACK_BYTES: usize = 16 * 1024 * 1024;
 
 type Chunks = Arc<tokio::sync::Mutex<mpsc::Receiver<Step<ItemChunk>>>>;
 
-#[derive(Debug, Default)]
-pub(crate) struct Readers(Mutex<HashMap<TaskId, Chunks>>);
+#[derive(Debug)]
+pub(crate) struct Readers {
+    open: Mutex<HashMap<TaskId, Chunks>>,
+    warn: fn(&str),
+}
 
 impl Readers {
+    pub(crate) fn new(warn: fn(&str)) -> Self {
+        Self { open: Mutex::default(), warn }
+    }
+
     /// The next chunk of the request's reader, which is started if this is its first.
     pub(crate) fn read(&self, storage: Option<Storage>, request: ItemRequest) -> Work<Step<ItemChunk>> {
-        let mut readers = self.0.lock().unwrap_or_else(PoisonError::into_inner);
-        let chunks =
-            storage.map(|storage| Arc::clone(readers.entry(request.id).or_insert_with(|| start(storage, request))));
+        let mut readers = self.open.lock().unwrap_or_else(PoisonError::into_inner);
+        let chunks = storage
+            .map(|storage| Arc::clone(readers.entry(request.id).or_insert_with(|| start(storage, request, self.warn))));
         Box::pin(async move {
             let chunk = chunks.ok_or_else(no_object_store)?.lock().await.recv().await;
             chunk.unwrap_or_else(|| Err(Report::SetUpError("its reader could not be started".to_owned())))
@@ -41,7 +48,7 @@ impl Readers {
     }
 
     pub(crate) fn close(&self, id: TaskId) {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner).remove(&id);
+        self.open.lock().unwrap_or_else(PoisonError::into_inner).remove(&id);
     }
 }
 
@@ -60,10 +67,10 @@ fn renamed(report: Report, error: &str) -> Report {
     }
 }
 
-fn start(storage: Storage, request: ItemRequest) -> Chunks {
+fn start(storage: Storage, request: ItemRequest, warn: fn(&str)) -> Chunks {
     let (sender, receiver) = mpsc::channel(1);
     let mut reader =
-        Reader { storage, runtime: Handle::current(), sender, skip: request.from, items: Vec::new(), bytes: 0 };
+        Reader { storage, runtime: Handle::current(), sender, skip: request.from, items: Vec::new(), bytes: 0, warn };
     // If no thread can be had, the channel closes, and that is reported.
     let _ = std::thread::Builder::new().stack_size(STACK_BYTES).spawn(move || {
         let last = match reader.read(&request.source, &Address::of(request.arguments)) {
@@ -83,6 +90,7 @@ struct Reader {
     skip: u64,
     items: Vec<Item>,
     bytes: usize,
+    warn: fn(&str),
 }
 
 impl Reader {
@@ -132,7 +140,17 @@ impl Reader {
         let source = Text::from(format!("S3://{}/{}", address.bucket, address.key));
         formats::check_supported(format).map_err(stopped)?;
         let (_, file) = self.runtime.block_on(self.storage.get(address))?;
-        let mut emit = |key, value| self.emit(Item { key, value, source: Some(source.clone()) });
+        let mut is_unchecked = matches!(format, ItemFormat::Csv { .. });
+        let mut emit = |key, value| {
+            if std::mem::take(&mut is_unchecked)
+                && let Some(name) = csv::likelier_delimiter(&value)
+            {
+                (self.warn)(&format!(
+                    "{source} is read as a single column; set the ReaderConfig's CSVDelimiter to {name}"
+                ));
+            }
+            self.emit(Item { key, value, source: Some(source.clone()) })
+        };
         formats::read(file, &address.key, format, &mut emit).map_err(stopped)
     }
 

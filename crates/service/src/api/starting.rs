@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use stepwell_asl::document::read_json;
+use stepwell_asl::document::json_fault;
 use stepwell_asl::{StateKind, Text, Timestamp, Value, object, suggestion};
 use stepwell_engine::{Ending, Failure, Identity, MAX_HISTORY_EVENTS, epoch_seconds};
 
@@ -38,7 +38,7 @@ enum Started {
 /// Reads an input or an output; the error is AWS's wording of the fault.
 pub(super) fn parse_payload(text: &str) -> Result<Value, String> {
     Value::parse(text).map_err(|error| {
-        let reworded = read_json(text).err().map(|diagnostic| diagnostic.message);
+        let reworded = json_fault(text).map(|diagnostic| diagnostic.message);
         reworded.and_then(|message| message.lines().next().map(str::to_owned)).unwrap_or_else(|| error.to_string())
     })
 }
