@@ -219,6 +219,9 @@ impl Worker {
 
     async fn work(self, phases: &Phases) -> Result<(), Error> {
         let metrics = self.plan()?;
+        if cfg!(panic = "abort") {
+            tracing::warn!("a handler's panic would strand every task in hand; build with `panic = \"unwind\"`");
+        }
         #[cfg(feature = "monitor")]
         let _monitor = match self.monitor {
             Some(address) => Some(crate::monitor::start(address, &metrics, phases).await?),

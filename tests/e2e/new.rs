@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use crate::harness::command;
+use crate::harness::{command, repository};
 
 #[test]
 fn a_new_project_is_valid_and_points_where_it_was_told() {
@@ -36,4 +36,13 @@ fn depending_on_cargos_cache_gets_a_warning() {
     fs::write(folder.path().join("cache/.cargo-ok"), "").unwrap();
     let output = command("stepwell").current_dir(&folder).args(["new", "fresh", "--path", "cache"]).output().unwrap();
     assert!(String::from_utf8(output.stderr).unwrap().contains("--git URL"));
+}
+
+/// `cargo lambda build --release`, which builds the workers too, fills the gap with `abort`.
+#[test]
+fn release_builds_survive_a_handlers_panic() {
+    for manifest in ["Cargo.toml", "crates/cli/scaffold/Cargo.toml.in"] {
+        let text = fs::read_to_string(repository(manifest)).unwrap();
+        assert!(text.split_once("[profile.release]").unwrap().1.contains("\npanic = \"unwind\""), "{manifest}");
+    }
 }

@@ -10,6 +10,8 @@ use serde::{Serialize, de::DeserializeOwned};
 
 use crate::{Context, TaskError, json, names};
 
+pub(crate) const NO_MESSAGE: &str = "the panic had no message";
+
 /// One call of a [`Handler`]. It never panics and needs no particular async runtime.
 pub type HandlerFuture = Pin<Box<dyn Future<Output = Result<String, TaskError>> + Send>>;
 
@@ -58,7 +60,7 @@ pub fn catch_panic<T>(code: impl FnOnce() -> T) -> Result<T, TaskError> {
 
 fn panic_message(payload: &(dyn Any + Send)) -> &str {
     let formatted = payload.downcast_ref::<String>().map(String::as_str);
-    formatted.or_else(|| payload.downcast_ref().copied()).unwrap_or("the panic had no message")
+    formatted.or_else(|| payload.downcast_ref().copied()).unwrap_or(NO_MESSAGE)
 }
 
 /// What can serve as a handler. `Signature` is inferred; it only keeps the implementations apart.

@@ -1,5 +1,7 @@
 //! Runs a handler on AWS Lambda.
 
+mod last_words;
+
 use std::time::{Duration, UNIX_EPOCH};
 
 use lambda_runtime::{Diagnostic, LambdaEvent, service_fn};
@@ -30,14 +32,19 @@ pub type Error = lambda_runtime::Error;
 /// ```
 pub async fn run<Signature>(handler: impl IntoHandler<Signature>) -> Result<(), Error> {
     let handler = handler.into_handler();
+    if cfg!(panic = "abort") {
+        last_words::install();
+    }
     lambda_runtime::run(service_fn(|event| invoke(&handler, event))).await
 }
 
 async fn invoke(handler: &Handler, event: LambdaEvent<Box<RawValue>>) -> Result<Box<RawValue>, TaskError> {
     let deadline = UNIX_EPOCH + Duration::from_millis(event.context.deadline);
     let input: Box<str> = event.payload.into();
-    let output = handler.call(input, Context::new().with_deadline(deadline)).await?;
-    RawValue::from_string(output).or_fail(names::INVALID_OUTPUT)
+    last_words::set_request(Some(event.context.request_id));
+    let output = handler.call(input, Context::new().with_deadline(deadline)).await;
+    last_words::set_request(None);
+    RawValue::from_string(output?).or_fail(names::INVALID_OUTPUT)
 }
 
 impl From<TaskError> for Diagnostic {
