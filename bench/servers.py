@@ -57,6 +57,7 @@ class Server(Process):
         settings = {name: value.format(port=port) for name, value in environment.items()}
         super().__init__([part.format(port=port) for part in command], settings)
         self.url, self.connection = f"http://127.0.0.1:{port}", http.client.HTTPConnection("127.0.0.1", int(port))
+        self.durations: dict[str, float] = {}
         while self.child.poll() is None:
             with contextlib.suppress(OSError):
                 self.connection.connect()
@@ -91,9 +92,14 @@ class Server(Process):
         if machine.endswith(":activity"):
             task = self.call("GetActivityTask", activityArn=workloads.ACTIVITY)
             self.call("SendTaskSuccess", taskToken=task["taskToken"], output=task["input"])
-        pause = 0.001
+        # Polls cost CPU too, so the first comes only after as long as this machine has needed before.
+        time.sleep(self.durations.setdefault(machine, 0))
+        if self.durations[machine] > 1:
+            self.connection.close()
         while (described := self.call("DescribeExecution", executionArn=execution))["status"] == "RUNNING":
-            time.sleep(pause := pause * 2)
+            pause = max(0.001, self.durations[machine] / 4)
+            time.sleep(pause)
+            self.durations[machine] += pause
         return json.loads(described.get("output") or "null")
 
 
