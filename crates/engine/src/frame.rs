@@ -59,6 +59,8 @@ pub(crate) enum Phase {
     Done,
     /// Failed or was aborted. A redrive resumes here.
     Halted { entered: bool, map_run: Option<Text> },
+    /// Was aborted while it held a result that had been acknowledged. A redrive takes that, and repeats no work.
+    Shelved(Box<Attempt>),
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]

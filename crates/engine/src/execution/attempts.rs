@@ -136,7 +136,10 @@ impl Execution {
 
     fn awaits_answer(&self, now: Timestamp, id: AttemptId) -> bool {
         let Some(Phase::Attempt(attempt)) = self.frames.get(&id.frame).map(|frame| &frame.phase) else { return false };
-        let has_timed_out = [attempt.timeout_at, attempt.heartbeat_at].into_iter().flatten().any(|at| at < now);
+        let has_timed_out = [attempt.timeout_at, attempt.heartbeat_at, Some(self.vitals.expires)]
+            .into_iter()
+            .flatten()
+            .any(|at| at < now);
         attempt.id == id && !attempt.answered && !(has_timed_out && self.is_behind(now))
     }
 

@@ -25,13 +25,15 @@ pub enum Ending {
 impl Execution {
     /// Stops the execution, as `StopExecution` does.
     pub fn abort(&mut self, now: Timestamp, reason: Failure) {
-        self.catch_up(now);
+        self.thaw();
+        self.set_time(now);
         self.close(Ending::Aborted(reason), self.vitals.event_count);
     }
 
     /// Fails the execution with an error that nothing catches.
     pub fn fail(&mut self, now: Timestamp, failure: Failure) {
-        self.catch_up(now);
+        self.thaw();
+        self.set_time(now);
         self.close(Ending::Failed(failure), self.vitals.event_count);
     }
 

@@ -6,7 +6,7 @@ use stepwell_asl::{StateKind, Timestamp};
 
 use super::{Ending, Execution, Turn};
 use crate::frame::{Frame, FrameId, Phase, after};
-use crate::{Effect, EventType, Failure, Work};
+use crate::{Effect, EventType, Failure, Outcome, Work};
 
 impl Execution {
     /// Reopens an execution that did not succeed. Only the states that failed or were cut short run again.
@@ -46,6 +46,10 @@ impl Execution {
                 Phase::Halted { entered: true, map_run } if !instant => {
                     frame.phase = Phase::Resuming { at: execution.vitals.now, map_run: map_run.take() };
                 }
+                Phase::Shelved(attempt) => {
+                    attempt.held = attempt.held.take().map(|(_, outcome)| (execution.vitals.now, outcome));
+                    frame.phase = Phase::Attempt(attempt.clone());
+                }
                 Phase::Branching(fanout) => {
                     for (index, &child) in fanout.children.iter().enumerate() {
                         if execution.frames.get(&child).is_some_and(|child| !matches!(child.phase, Phase::Done)) {
@@ -72,12 +76,16 @@ impl Execution {
     /// Stops a frame that has been taken out. One that waits for children keeps them.
     pub(super) fn halt(&mut self, frame: &mut Frame) {
         let (entered, map_run) = match &mut frame.phase {
-            Phase::Branching(_) | Phase::Done | Phase::Halted { .. } => return,
+            Phase::Branching(_) | Phase::Done | Phase::Halted { .. } | Phase::Shelved(_) => return,
             Phase::Entering => (false, None),
             Phase::Sleeping { .. } => (true, None),
             Phase::Resuming { map_run, .. } => (true, map_run.take()),
             Phase::Attempt(attempt) => {
                 self.effects.push_back(Effect::Close(attempt.id));
+                if attempt.answered && matches!(attempt.held, Some((_, Outcome::Succeeded(_)))) {
+                    frame.phase = Phase::Shelved(attempt.clone());
+                    return;
+                }
                 (true, if let Work::Map(settings) = &mut attempt.work { settings.arn.take() } else { None })
             }
         };
@@ -85,7 +93,9 @@ impl Execution {
     }
 
     pub(super) fn halt_all(&mut self) {
-        let active = |frame: &&Frame| !matches!(frame.phase, Phase::Branching(_) | Phase::Done | Phase::Halted { .. });
+        let active = |frame: &&Frame| {
+            !matches!(frame.phase, Phase::Branching(_) | Phase::Done | Phase::Halted { .. } | Phase::Shelved(_))
+        };
         let mut active: Vec<FrameId> =
             self.frames.values().map(|frame| &**frame).filter(active).map(|f| f.id).collect();
         active.sort_unstable();

@@ -6,15 +6,12 @@
 //! Meanwhile the execution is *frozen*: its clock, its generator and its serial numbers stand still, so that the second
 //! try asks exactly what the first did. Answers to its tasks are stored with their times, and taken in order afterwards.
 
-use std::time::Duration;
-
 use rustc_hash::FxHashMap;
-use stepwell_asl::limits::MAX_JSONATA_MILLIS;
 use stepwell_asl::{FinishedQuery, SlowQuery, Timestamp};
 
 use super::{Execution, Vitals};
 use crate::Inspection;
-use crate::frame::{Frame, FrameId, Phase};
+use crate::frame::{Frame, FrameId};
 
 #[derive(Debug, Default)]
 pub(super) struct SlowQueries {
@@ -135,29 +132,6 @@ impl Execution {
         let Some(slow) = &mut self.slow else { return now };
         slow.latest_answer = now.max(earliest).max(slow.latest_answer.plus_millis(1));
         slow.latest_answer
-    }
-
-    /// Before the execution is closed from outside, takes the answers that were put off, or a redrive would do their
-    /// work again. Their slow queries are finished on the spot, for as long as one may take.
-    pub(super) fn catch_up(&mut self, now: Timestamp) {
-        self.thaw();
-        self.set_time(now);
-        let is_answered = |execution: &Self, id| {
-            let phase = execution.frames.get(&id).map(|frame| &frame.phase);
-            matches!(phase, Some(Phase::Attempt(attempt)) if attempt.answered)
-        };
-        let mut time_left = Duration::from_millis(MAX_JSONATA_MILLIS);
-        for id in self.timers.iter().map(|(.., id)| *id).collect::<Vec<_>>() {
-            let advance = |execution: &mut Self, frame: &mut Frame| execution.advance(frame, &|_| true);
-            while is_answered(self, id)
-                && let Err(query) = self.tentatively(id, |execution| execution.run_frame(id, advance))
-                && let Some(slow) = self.slow.as_mut().filter(|_| !time_left.is_zero())
-            {
-                let result = query.finish();
-                time_left = time_left.saturating_sub(result.took());
-                slow.finished.entry(id).or_default().push(result);
-            }
-        }
     }
 
     /// Makes a change to a frame. If that meets a slow query, it is taken back and the execution blocks.

@@ -37,7 +37,7 @@ impl Execution {
                 self.pass_through(frame, state, &input)
             }
             Phase::Attempt(_) => self.attempt_is_due(frame, state),
-            Phase::Branching(_) | Phase::Done | Phase::Halted { .. } => Ok(Turn::Continues),
+            Phase::Branching(_) | Phase::Done | Phase::Halted { .. } | Phase::Shelved(_) => Ok(Turn::Continues),
         }
     }
 

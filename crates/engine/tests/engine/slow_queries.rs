@@ -113,10 +113,13 @@ fn an_answer_that_waits_for_its_query_is_not_lost_to_what_comes_after_it() {
             assert!(bench.execution.answer_token(bench.now, other, Outcome::Failed(Failure::new("Boom", ""))));
         }
         bench.now = bench.now.plus_millis(10);
-        let events = evaluate(&mut bench);
-        assert!(events.contains(&EventType::ActivitySucceeded), "{events:?}");
+        let mut events = evaluate(&mut bench);
+        bench.save();
+        bench.reload();
         bench.execution.redrive(bench.now);
         assert_eq!(open_attempts(&mut bench).len(), 1, "only the second task runs again");
+        events.extend(evaluate(&mut bench));
+        assert_eq!(events.iter().filter(|kind| **kind == EventType::ActivitySucceeded).count(), 1, "{events:?}");
     }
 }
 
@@ -128,6 +131,14 @@ fn a_task_times_out_while_another_branch_waits_for_its_query() {
     assert!(!bench.execution.heartbeat(bench.now, late));
     assert!(!bench.execution.answer_token(bench.now, late, Outcome::Succeeded(1_i64.into())));
     assert!(evaluate(&mut bench).contains(&EventType::ActivityTimedOut));
+}
+
+#[test]
+fn an_answer_after_the_machines_timeout_is_refused_while_a_query_is_out() {
+    let think = flow("Think", json!({"Type": "Pass", "Output": slow("1")}));
+    let (mut bench, [late]) = parallel(&[flow("Work", activity(&json!({}), &json!({}))), think]);
+    let next_year = bench.now.plus_millis(400 * 24 * 60 * 60 * 1000);
+    assert!(!bench.execution.answer_token(next_year, late, Outcome::Succeeded(1_i64.into())));
 }
 
 #[test]
