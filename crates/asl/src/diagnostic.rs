@@ -5,6 +5,9 @@ use std::ops::Range;
 
 use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
 
+/// How much of a line is passed to the renderer on each side of a fault. It cuts that to the width of a terminal.
+const SHOWN_BYTES: usize = 1000;
+
 /// The codes of diagnostics. All but the last group are AWS's own.
 pub(crate) mod code {
     pub(crate) const DUPLICATE_LABEL_NAME: &str = "DUPLICATE_LABEL_NAME";
@@ -103,14 +106,29 @@ impl Diagnostic {
     pub fn render(&self, source: &str, path: &str, color: bool) -> String {
         let start = source.floor_char_boundary(self.span.start);
         let marked = &source[start..source.floor_char_boundary(self.span.end).max(start)];
-        let span = start..start + marked.lines().next().unwrap_or_default().trim_end().len();
+        let marked = marked.lines().next().unwrap_or_default().trim_end();
+        // The renderer reads all that it is given, which for each fault of a large file would be quadratic.
+        let (line, column) = self.position(source);
+        let near = source.floor_char_boundary(start.saturating_sub(SHOWN_BYTES));
+        let from = source[near..start].rfind('\n').map_or(near, |end| near + end + 1);
+        let shown = &source[from..source.floor_char_boundary(start + SHOWN_BYTES)];
+        let shown = shown.split_inclusive('\n').next().unwrap_or_default();
+        let span = start - from..(start - from + marked.len()).min(shown.len());
         let place = self.location.starts_with("/States").then(|| format!("at {}", self.location));
         let level = if self.is_error() { Level::ERROR } else { Level::WARNING };
         let title = self.message.lines().next().unwrap_or_default().trim_end();
         let group = Group::with_title(level.primary_title(title).id(self.code))
-            .element(Snippet::source(source).path(path).annotation(AnnotationKind::Primary.span(span).label(place)))
+            .element(
+                Snippet::source(shown)
+                    .line_start(line)
+                    .path(path)
+                    .annotation(AnnotationKind::Primary.span(span).label(place)),
+            )
             .elements(self.hint.iter().map(|hint| Level::HELP.message(hint.replace(char::is_control, " "))));
-        if color { Renderer::styled() } else { Renderer::plain() }.render(&[group])
+        let text = if color { Renderer::styled() } else { Renderer::plain() }.render(&[group]);
+        // It counts columns from the start of what it was given.
+        let counted = source[from..start].chars().count() + 1;
+        text.replacen(&format!("{path}:{line}:{counted}"), &format!("{path}:{line}:{column}"), 1)
     }
 }
 
@@ -126,6 +144,6 @@ impl std::error::Error for Diagnostic {}
 /// The line and the column, in characters, of a byte of `source`. Both count from 1.
 pub fn line_and_column(source: &str, offset: usize) -> (usize, usize) {
     let before = &source[..source.floor_char_boundary(offset)];
-    let line = before.rsplit('\n').next().unwrap_or_default();
+    let line = &before[before.rfind('\n').map_or(0, |end| end + 1)..];
     (before.matches('\n').count() + 1, line.chars().count() + 1)
 }

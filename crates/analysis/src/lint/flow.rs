@@ -1,6 +1,6 @@
 //! Follows the shapes of data and variables through a definition, to find reads that cannot succeed.
 
-use std::collections::{BTreeSet, VecDeque};
+use std::collections::BTreeSet;
 
 use stepwell_asl::{
     Choice, Language, Map, Pattern, Program, Resource, ResultPath, State, StateId, StateKind, Task, Value, Wait,
@@ -11,7 +11,7 @@ use super::reader::{Miss, Reader};
 use super::shape::Shape;
 use crate::written::{Written, list};
 
-/// After this many changes nothing is assumed of a state's input, so that loops which build up data end.
+/// After this many visits nothing is assumed of a state's input, so that loops which build up data end.
 const MOST_REVISIONS: usize = 24;
 
 const INVOKE_RESPONSE: &[&str] = &[
@@ -72,24 +72,45 @@ pub(super) fn findings(program: &Program, written: &Written) -> Vec<Finding> {
 fn settle(program: &Program, written: &Written) -> Vec<Option<Facts>> {
     let mut known = vec![None; program.state_count()];
     let mut revisions = vec![0; program.state_count()];
-    let start = Facts { data: Shape::default(), variables: Shape::empty() };
-    let mut arrivals = VecDeque::from([(program.top.start, start)]);
-    while let Some((id, arriving)) = arrivals.pop_front() {
-        let before: &mut Option<Facts> = &mut known[id.index()];
-        let facts = match before {
-            None => arriving,
-            Some(_) if revisions[id.index()] >= MOST_REVISIONS => Facts::default(),
-            Some(Facts { data, variables }) => {
-                Facts { data: data.or(&arriving.data), variables: variables.or(&arriving.variables) }
+    known[program.top.start.index()] = Some(Facts { data: Shape::default(), variables: Shape::empty() });
+    let rank = ranks(program, written);
+    let mut pending = BTreeSet::from([(0, program.top.start)]);
+    while let Some((_, id)) = pending.pop_first() {
+        revisions[id.index()] += 1;
+        let exits = known[id.index()].iter().flat_map(|facts| Visit::of(program, written, id, facts).exits);
+        for (next, _, arriving) in exits.collect::<Vec<_>>() {
+            let before = &mut known[next.index()];
+            let facts = match before {
+                None => arriving,
+                Some(_) if revisions[next.index()] >= MOST_REVISIONS => Facts::default(),
+                Some(Facts { data, variables }) => {
+                    Facts { data: data.or(&arriving.data), variables: variables.or(&arriving.variables) }
+                }
+            };
+            if before.as_ref() != Some(&facts) {
+                *before = Some(facts);
+                pending.insert((rank[next.index()], next));
             }
-        };
-        if before.as_ref() != Some(&facts) {
-            revisions[id.index()] += 1;
-            let exits = Visit::of(program, written, id, before.insert(facts)).exits;
-            arrivals.extend(exits.into_iter().map(|(next, _, facts)| (next, facts)));
         }
     }
     known
+}
+
+/// Numbers the states in reverse postorder, so that outside loops each is visited once, after all that lead to it.
+fn ranks(program: &Program, written: &Written) -> Vec<usize> {
+    let (mut rank, mut seen) = (vec![0; program.state_count()], BTreeSet::new());
+    let (mut stack, mut unranked) = (vec![(program.top.start, false)], program.state_count());
+    while let Some((id, is_finished)) = stack.pop() {
+        if is_finished {
+            unranked -= 1;
+            rank[id.index()] = unranked;
+        } else if seen.insert(id) {
+            stack.push((id, true));
+            let exits = Visit::of(program, written, id, &Facts::default()).exits;
+            stack.extend(exits.into_iter().map(|(next, ..)| (next, false)));
+        }
+    }
+    rank
 }
 
 /// One state's data flow, applied to shapes.

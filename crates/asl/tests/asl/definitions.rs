@@ -183,3 +183,12 @@ fn the_deepest_definitions_compile() {
     let choice = format!(r#"{{"Type": "Choice", "Choices": [{{"Next": "B", {rule}}}]}}"#);
     assert!(compile_state(&choice, &CompileOptions::default()).program.is_some());
 }
+
+#[test]
+fn a_fault_far_along_a_line_keeps_its_column() {
+    let source =
+        format!(r#"{{"Comment": "{}", "StartAt": "A", "States": {{"A": {{"Type": "Success"}}}}}}"#, "é".repeat(5000));
+    let fault = &compile(&source, &CompileOptions::default()).diagnostics[0];
+    let (shown, (_, column)) = (fault.render(&source, "m.json", false), fault.position(&source));
+    assert!(column > 5000 && shown.contains(&format!("m.json:1:{column}\n")) && shown.contains("Success"), "{shown}");
+}
