@@ -7,7 +7,7 @@ use jsonata_core::ast::{AstNode, BinaryOp, PathStep, Stage};
 
 use super::guard::{BOUNDED, GATHER, GATHERED, REACH};
 use super::rewrite::Hosts;
-use super::tree::{Survey, for_each_child, is_tuple_step, passes_on_a_variable, take};
+use super::tree::{Survey, ends_in_call, for_each_child, is_tuple_step, passes_on_a_variable, take};
 
 /// Without a function to repeat them, fewer constructors than this cannot double a value to a
 /// dangerous size. Leaving them unchecked keeps them on the library's fast path.
@@ -106,7 +106,7 @@ impl Checker<'_> {
     fn check_callback(&mut self, function: &str, args: &mut [AstNode]) {
         let Some(callback) = args.iter_mut().rfind(|arg| match arg {
             AstNode::Variable(name) => self.survey.parameters.contains_key(name),
-            other => matches!(other, AstNode::Lambda { .. }),
+            other => matches!(other, AstNode::Lambda { body, .. } if !ends_in_call(body)),
         }) else {
             return;
         };
@@ -150,6 +150,8 @@ impl Checker<'_> {
     /// Has what a path's steps take from variables added up. Returns the tally, if there is any such step.
     fn visit_steps(&mut self, steps: &mut [PathStep], place: Place) -> Option<AstNode> {
         let (tally, mut in_tuples, mut gathers) = (self.new_tally(), false, false);
+        // The step that works on what a variable has put in the path, and so may pass that on.
+        let mut heir = None;
         for position in 0..steps.len() {
             let [step, later @ ..] = &mut steps[position..] else { break };
             in_tuples |= is_tuple_step(step);
@@ -167,11 +169,13 @@ impl Checker<'_> {
                         _ => None,
                     });
                     let names: Vec<_> = names.collect();
-                    let goes_further = AstNode::Boolean(names.len() < later.len() || place == Place::Fixed);
+                    let next = later.get(names.len());
+                    heir = next.filter(|step| computes(step)).map(|_| position + names.len() + 1);
+                    let goes_further = AstNode::Boolean(next.map_or(place == Place::Fixed, |_| heir.is_none()));
                     let args = [take(&mut step.node), tally.clone(), goes_further].into_iter().chain(names);
                     (step.node, gathers) = (self.hosts.call(REACH, args.collect()), true);
                 }
-                _ => gathers |= !in_tuples && self.gather(&mut step.node, &tally),
+                _ => gathers |= !in_tuples && self.gather(&mut step.node, &tally, heir == Some(position)),
             }
         }
         gathers.then_some(tally)
@@ -190,17 +194,17 @@ impl Checker<'_> {
     }
 
     /// Returns whether it found anything to add up. Brackets stay where they are, since they decide what is flattened.
-    fn gather(&mut self, result: &mut AstNode, tally: &AstNode) -> bool {
-        if !passes_on_a_variable(result, &[]) {
+    fn gather(&mut self, result: &mut AstNode, tally: &AstNode, is_heir: bool) -> bool {
+        if !is_heir && !passes_on_a_variable(result, &[]) {
             return false;
         }
         match result {
-            AstNode::FunctionApplication(inner) => self.gather(inner, tally),
-            AstNode::Block(items) => items.last_mut().is_some_and(|last| self.gather(last, tally)),
+            AstNode::FunctionApplication(inner) => self.gather(inner, tally, is_heir),
+            AstNode::Block(items) => items.last_mut().is_some_and(|last| self.gather(last, tally, is_heir)),
             AstNode::Array(items) | AstNode::ArrayGroup(items) => {
-                items.iter_mut().fold(false, |found, item| self.gather(item, tally) | found)
+                items.iter_mut().fold(false, |found, item| self.gather(item, tally, is_heir) | found)
             }
-            AstNode::Path { steps } if is_filtered_array(steps) => self.gather(&mut steps[0].node, tally),
+            AstNode::Path { steps } if is_filtered_array(steps) => self.gather(&mut steps[0].node, tally, is_heir),
             _ => {
                 *result = self.hosts.call(GATHER, vec![take(result), tally.clone()]);
                 true
@@ -230,4 +234,10 @@ impl Checker<'_> {
 /// `[1, 2][0]` counts as a constructor, which is not flattened into the array around it.
 fn is_filtered_array(steps: &[PathStep]) -> bool {
     matches!(steps, [PathStep { node: AstNode::Array(_), .. }])
+}
+
+/// Whether the step's result for each item can be measured.
+fn computes(step: &PathStep) -> bool {
+    !is_tuple_step(step)
+        && matches!(step.node, AstNode::FunctionApplication(_) | AstNode::Block(_) | AstNode::Object(_))
 }

@@ -6,12 +6,13 @@ use jsonata_core::ast::{AstNode, BinaryOp, PathStep, Stage};
 
 use super::guard::{CONCATENATE, NARROW, NARROWED};
 use super::session::Host;
-use super::tree::{Survey, for_each_child, is_tuple_step, take};
+use super::tree::{Survey, for_each_child, is_plain, is_tuple_step, take};
 use super::{growth, inputs, regex};
 
 /// Rewrites `tree`, and lists the functions that it now needs.
 pub(super) fn install_hosts(tree: &mut AstNode, survey: &Survey) -> Vec<Host> {
     let mut rewriter = Rewriter { survey, hosts: Hosts::default() };
+    drop_chained_filters(tree);
     growth::insert_checks(tree, survey, &mut rewriter.hosts);
     rewriter.visit(tree, true);
     // Where the expression binds a function's name itself, ours is what the name means outside
@@ -22,6 +23,20 @@ pub(super) fn install_hosts(tree: &mut AstNode, survey: &Survey) -> Vec<Host> {
         *tree = AstNode::Block(prelude);
     }
     rewriter.hosts.0
+}
+
+/// JSONata 2.0.6 ignores the filter in `x ~> $f()[0]`, where the library applies it.
+fn drop_chained_filters(node: &mut AstNode) {
+    for_each_child(node, &mut |child, _| drop_chained_filters(child));
+    if let AstNode::Binary { op: BinaryOp::ChainPipe, rhs, .. } = node
+        && let AstNode::Path { steps } = &mut **rhs
+        && let [step @ PathStep { node: AstNode::Function { .. }, .. }] = &mut steps[..]
+    {
+        step.stages.retain(|stage| !matches!(stage, Stage::Filter(_)));
+        if is_plain(step) {
+            **rhs = take(&mut step.node);
+        }
+    }
 }
 
 /// The functions of ours that a tree calls.
@@ -69,7 +84,10 @@ impl Rewriter<'_> {
                 *node = self.hosts.call(CONCATENATE, vec![take(lhs), take(rhs)]);
             }
             AstNode::Regex { pattern, .. } => *pattern = regex::translate(pattern),
-            AstNode::Path { steps } if !steps.iter().any(is_tuple_step) => {
+            // Among bindings, which a sort passes on, an index counts in the whole stream.
+            AstNode::Path { steps }
+                if !steps.iter().any(|it| is_tuple_step(it) || matches!(it.node, AstNode::Sort { .. })) =>
+            {
                 for (position, step) in steps.iter_mut().enumerate() {
                     // A call that starts a path is made for each item of the context, as a variable is not.
                     match &step.node {

@@ -90,6 +90,17 @@ pub(super) fn passes_on_a_variable(node: &mut AstNode, own: &[String]) -> bool {
     }
 }
 
+/// The result of a tail call keeps a sequence of one wrapped, which any check around it would undo.
+pub(super) fn ends_in_call(node: &AstNode) -> bool {
+    match node {
+        AstNode::Block(items) => items.last().is_some_and(ends_in_call),
+        AstNode::Conditional { then_branch, else_branch, .. } => {
+            ends_in_call(then_branch) || else_branch.as_deref().is_some_and(ends_in_call)
+        }
+        _ => matches!(node, AstNode::Function { .. } | AstNode::Call { .. }),
+    }
+}
+
 pub(super) fn take(node: &mut AstNode) -> AstNode {
     std::mem::replace(node, AstNode::Null)
 }
@@ -102,7 +113,7 @@ pub(super) struct Survey {
     /// Whether `%` or `@` lets a path look back at what it has stepped through.
     pub(super) looks_back: bool,
     pub(super) lambdas: usize,
-    /// The parameters of each function that it binds to a name, unless the name is bound again.
+    /// The parameters of each function that it binds to a name, unless that ends in a call or the name is bound again.
     pub(super) parameters: HashMap<String, Vec<String>>,
     /// Whether a function may return a value that it was not given.
     pub(super) captures: bool,
@@ -134,7 +145,8 @@ impl Survey {
             AstNode::Binary { op: BinaryOp::ColonEqual, lhs, rhs } => {
                 if let AstNode::Variable(name) = &**lhs
                     && self.bind(name)
-                    && let AstNode::Lambda { params, .. } = &**rhs
+                    && let AstNode::Lambda { params, body, .. } = &**rhs
+                    && !ends_in_call(body)
                 {
                     self.parameters.insert(name.clone(), params.clone());
                 }

@@ -183,6 +183,8 @@ fn a_join_without_bound_is_stopped() {
         "$map($o.a, function($x, $i, $all) { $all }).$",
         "($o.a.$o).a",
         "$o.a.$o.*",
+        "$o.a.$o.(a)",
+        "$o.a.$o.{'all': $}.all.a",
         "($o.a.{'n': $} ~> |$|{'all': $o}|).all.a",
     ] {
         let error = jsonata(&format!("($o := {{'a': [1..30000]}}; $count({join}))"), &Value::Null).unwrap_err();
@@ -191,10 +193,36 @@ fn a_join_without_bound_is_stopped() {
 }
 
 #[test]
+fn a_filter_on_a_chained_call_is_ignored_as_in_the_reference() {
+    assert_values(
+        jsonata,
+        INPUT,
+        &[("'a,b' ~> $split(',')[0]", r#"["a", "b"]"#), ("('a,b' ~> $split(','))[0]", r#""a""#)],
+    );
+}
+
+#[test]
+fn checks_and_short_cuts_keep_the_odd_corners() {
+    assert_values(
+        jsonata,
+        INPUT,
+        &[
+            ("($n := 1; [{'a': 5}, {'a': 4}]#$i^(a).a[$n])", "5"),
+            (
+                "($o := {'a': 1}; $map([1, 2], function($v) { $map([1], function($w) { $o }) })^(1))",
+                r#"[[{"a": 1}], [{"a": 1}]]"#,
+            ),
+        ],
+    );
+}
+
+#[test]
 fn only_what_an_expression_gathers_counts_against_its_memory() {
     let shop = "$in := {'unit': 'EUR', 'notes': $pad('', 40000)}; $who := [1..40].{'id': $, 'note': $pad('', 900)}";
     for (expression, count) in [
         ("[1..400].$in.unit", "400"),
+        ("[1..400].$in.(unit & '!')", "400"),
+        ("[1..400].$who[id = 3].{'n': id}", "400"),
         ("[1..400].$who[id = 3].id", "400"),
         ("$map([1..40], function($i) { [1..10].{'c': $in, 'n': 1}^(n).n[0] })", "40"),
         ("$map([1..40], function($i) { [1..10].{'c': $in, 'n': 1}{'k': 1} })", "40"),

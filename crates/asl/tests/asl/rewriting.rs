@@ -17,13 +17,13 @@ const SHAPES: &str = "A.B|A.a|A.b|A.a.b|A.*|A.**|A.(B)|A.[B]|A.[[B], $]|A.{'a': 
     A[B]|A[]|A[0]|A[$n]|A[$m]|A[$h]|A[$t]|A[$list]|A[$none]|A[$o.b.a]|A.a[$n]|A.a[$m][$n]|A.b[$m].a|A.a[$n][]|\
     A@$x.B|A@$x.a|A@$x.$grid@$y.[$x, $y]|A#$i.B|A#$i.a[$i]|A.a.%|A.a.%.b|A.(a.b).%|A.a[%.b = 1]|\
     A^(b)|A^(>b).B|A{'k': B}|A@$x{'k': $x}|(A)|[A, B]|[[A]]|{'a': A, 'b': B}|$append(A, B)|$count(A)|\
-    $map(A, function($v) { B })|A ~> $map(function($v) { [$v, $o] })|A ~> $map(function($v) { $grid })[$n]|\
+    $map(A, function($v) { B })|(A ~> $map(function($v) { [$v, $o] }))|(A ~> $map(function($v) { $grid }))[$n]|\
     $reduce(A, function($p, $q) { [$p, B] })|$each($o, function($v) { A })|(A ? B : $o)|\
     ($f := function($v) { A }; $grid.$f($))|$map(A, function($v) { $o.a })[b = 1]|$reduce(A, $append)[0]|\
     [1, 2].($grid[$n].B)|($g := function($v) { $v ? B : $map($o, function($w) { $v }) }; $g(A))|A{'k': $grid[$n].$}|\
     $map(A, function($v, $i, $all) { [$i, $all] })[]|$map(A, function($v) { B })^($n)|$map(A, function($v) { $grid }){'k': $}|\
     ($k := function($v, $i) { [$i, B] }; $map(A, $k)[$n])|($k := function($p, $q) { [$p, $o] }; $reduce(A, $k, B)[0])|\
-    $each($o, function($v, $w) { [$w, A] })[true]|A.$o.a[b = 1].a|A.$o.a^(b)|A.$o.a{'k': b}|A.{'a': $o}^($n).a";
+    $each($o, function($v, $w) { [$w, A] })[true]|A.$o.a[b = 1].a|A.$o.a^(b)|A.$o.a.(a)|A.$o.{'k': b}|A.$grid.([$, B])|A.$o.a{'k': b}|A.{'a': $o}^($n).a";
 
 fn expressions() -> impl Strategy<Value = String> {
     let leaves = select(&["$o", "$o.a", "$o.a.a", "$grid", "$list", "$n", "$none", "[$o, $o]"][..]);
