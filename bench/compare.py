@@ -37,11 +37,14 @@ def cost(server: Server, name: str, definition: Json, data: Json, expected: Json
     text = json.dumps(data)
     try:
         machine = server.create(name, definition) + case
-        if server.execute(machine, text) != expected:
-            return "wrong"
+        for _warming in range(2):
+            server.durations.clear()
+            if expected is None or server.execute(machine, text) != expected:
+                return "wrong"
         before, end, runs = server.cpu_ms(), time.monotonic() + 2, 0
         while runs < 3 or (runs < 1000 and time.monotonic() < end):
-            server.execute(machine, text)
+            if server.execute(machine, text) != expected:
+                return "wrong"
             runs += 1
     except (RuntimeError, KeyError):
         return "refused"
@@ -71,7 +74,7 @@ def mocked(peers: Path) -> None:
         servers = [stepwell(stored, "--clock", "virtual", "--mock-config", file.name) for stored in (False, True)]
         servers.append(peer("ministack", peers, SFN_MOCK_CONFIG=file.name, SFN_WAIT_SCALE="0"))
         costs = [cost(stack.enter_context(server), "retries", definition, {}, "Busy", "#Flaky") for server in servers]
-        row("retries", *costs, float(costs[2]) / float(costs[0]))
+        row("retries", *costs, costs[2] / float(costs[0]) if isinstance(costs[2], float) else "")
 
 
 def latency(_: Path) -> None:

@@ -100,7 +100,7 @@ class Server(Process):
             pause = max(0.001, self.durations[machine] / 4)
             time.sleep(pause)
             self.durations[machine] += pause
-        return json.loads(described.get("output") or "null")
+        return json.loads(described["output"]) if described["status"] == "SUCCEEDED" else None
 
 
 @contextlib.contextmanager
