@@ -172,21 +172,25 @@ def worker(peers: Path) -> None:
         "bare SDK loop": [str(RELEASE / "bare-worker"), workloads.ACTIVITY],
         "step-function-worker": ["node", str(ROOT / "bench/peers.cjs"), "worker", workloads.ACTIVITY],
     }
-    for name, command in workers.items():
-        with stepwell(False) as server:
-            machine = server.create("tasks", workloads.workloads()["activity"][0])
-            for _ in range(10_000):
-                server.call("StartExecution", stateMachineArn=machine, input='{"who": "you"}')
-            with contextlib.closing(
-                Process(command, {"AWS_ENDPOINT_URL": server.url, "NODE_PATH": f"{peers}/node_modules"})
-            ) as process:
-                while server.call("ListExecutions", stateMachineArn=machine, statusFilter="RUNNING", maxResults=1)[
-                    "executions"
-                ]:
-                    if process.child.poll() is not None:
-                        sys.exit(f"{name} has stopped")
-                    time.sleep(0.2)
-                row(name, round(process.cpu_ms() / 10), process.resident_kib() / 1024)
+    rounds = [[drain(command, peers) for command in workers.values()] for _round in range(5)]
+    for name, figures in zip(workers, zip(*rounds, strict=True), strict=True):
+        row(name, *map(statistics.median, zip(*figures, strict=True)))
+
+
+def drain(command: list[str], peers: Path) -> tuple[float, float]:
+    """Has a worker do 10,000 tasks. Gives its CPU microseconds for each, and its memory in MiB."""
+    with stepwell(False) as server:
+        machine = server.create("tasks", workloads.workloads()["activity"][0])
+        for _ in range(10_000):
+            server.call("StartExecution", stateMachineArn=machine, input='{"who": "you"}')
+        settings = {"AWS_ENDPOINT_URL": server.url, "NODE_PATH": f"{peers}/node_modules"}
+        running = {"stateMachineArn": machine, "statusFilter": "RUNNING", "maxResults": 1}
+        with contextlib.closing(Process(command, settings)) as process:
+            while server.call("ListExecutions", **running)["executions"]:
+                if process.child.poll() is not None:
+                    sys.exit(f"{command[0]} has stopped")
+                time.sleep(0.2)
+            return process.cpu_ms() / 10, process.resident_kib() / 1024
 
 
 def function(_: Path) -> None:
