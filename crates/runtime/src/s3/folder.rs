@@ -86,9 +86,10 @@ pub(super) fn get(root: &Path, address: &Address) -> Step<(Object, File)> {
 
 pub(super) fn put(root: &Path, address: &Address, body: &[u8]) -> Step<Object> {
     let path = below(&bucket(root, address)?, &address.key)?;
-    let current = open(&path).ok().map(|(_, [_, tag, _])| tag.to_text());
-    let differs = |wanted: &str| current.as_ref().is_none_or(|tag| tag.trim_matches('"') != wanted.trim_matches('"'));
-    if (address.option("IfNoneMatch").is_some() && current.is_some()) || address.option("IfMatch").is_some_and(differs)
+    let current = || open(&path).ok().map(|(_, [_, tag, _])| tag.to_text());
+    let differs = |wanted: &str| current().is_none_or(|tag| tag.trim_matches('"') != wanted.trim_matches('"'));
+    if (address.option("IfNoneMatch").is_some() && current().is_some())
+        || address.option("IfMatch").is_some_and(differs)
     {
         let message = "At least one of the pre-conditions you specified did not hold";
         return Err(refusal(412, "PreconditionFailed", message));
