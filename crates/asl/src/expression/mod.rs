@@ -124,9 +124,7 @@ impl Expression {
             Form::Literal(value) => return Ok(value.clone()),
             Form::Input => return Ok(scope.data.clone()),
             Form::Unfilled(text) => return Err(unfilled(&self.field, text)),
-            Form::Path(path) => path
-                .find(scope)
-                .map_err(|miss| self.error(format!("Invalid path '{path}' : {}", path.explain(miss))))?,
+            Form::Path(path) => path.find(scope).map_err(|miss| self.error(path.explain(miss)))?,
             Form::TemplatePath(key, path) => {
                 path.select(scope).map_err(|cause| self.error(cause))?.ok_or_else(|| {
                     self.error(format!(

@@ -12,8 +12,7 @@ pub use self::filter::Filter;
 pub(crate) use self::parse::{Context, is_variable_name};
 pub use self::result_path::ResultPath;
 pub(crate) use self::result_path::conflict;
-pub(crate) use self::select::Miss;
-pub(crate) use self::select::position;
+pub(crate) use self::select::{Miss, position};
 use crate::cursor::{Cursor, SyntaxError};
 use crate::{Scope, Text, Value};
 
@@ -92,7 +91,7 @@ impl Path {
     /// The error is for one that passes a limit, which must never be taken for an absence.
     pub(crate) fn select(&self, scope: &Scope<'_>) -> Result<Option<Value>, String> {
         match self.find(scope) {
-            Err(miss @ Miss::TooLarge) => Err(format!("Invalid path '{self}' : {}", self.explain(miss))),
+            Err(miss @ Miss::TooLarge) => Err(self.explain(miss)),
             found => Ok(found.ok()),
         }
     }

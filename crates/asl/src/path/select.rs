@@ -31,8 +31,13 @@ impl Path {
         Search { root, scope, visits: 0 }.select(&self.segments, root)
     }
 
-    /// Jayway's words for a miss, which AWS passes on.
+    /// AWS's cause for a miss.
     pub(crate) fn explain(&self, miss: Miss) -> String {
+        format!("Invalid path '{self}' : {}", self.reason(miss))
+    }
+
+    /// Jayway's words for a miss, which AWS passes on.
+    fn reason(&self, miss: Miss) -> String {
         let bracketed = |segments: &[Segment]| -> String {
             let steps = segments.iter().map(|segment| match segment {
                 Segment::Field(name) => format!("['{name}']"),
