@@ -145,6 +145,20 @@ fn what_aws_refuses_fails_the_definition() {
 }
 
 #[test]
+fn counting_repeated_arrays_changes_no_result() {
+    assert_values(
+        jsonata,
+        INPUT,
+        &[
+            ("($a := [1, 2]; $a.$a)", "[1, 2, 1, 2]"),
+            ("($a := [1, 2]; $a.($a ~> $reverse()))", "[2, 1, 2, 1]"),
+            ("['a b', 'c d'].$split(' ')", r#"["a", "b", "c", "d"]"#),
+            ("($a := [3]; [1, 2].{'x': $a})", r#"[{"x": [3]}, {"x": [3]}]"#),
+        ],
+    );
+}
+
+#[test]
 fn the_size_of_a_path_in_a_loop_is_not_added_up_over_the_loop() {
     let pairs = "($b := $pad('', 9999); $sum($map([1..50], function($x) { $count([1..50].{'x': $x, 'b': $b}) })))";
     assert_values(jsonata, INPUT, &[(pairs, "2500")]);
