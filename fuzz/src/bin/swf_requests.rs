@@ -11,7 +11,6 @@ libfuzzer_sys::fuzz_target!(|text: &str| {
     let (mut swf, mut token, mut stored) = (Swf::new(config.clone()), String::new(), BTreeMap::new());
     for ((operation, body), number) in text.lines().filter_map(|line| line.split_once(' ')).zip(1_u32..) {
         let now = Timestamp::from_millis(i64::from(number) * 60_000);
-        swf.advance(now);
         swf.call(number.into(), operation, "us-east-1", body.replace("TOKEN", &token).as_bytes(), now);
         while let Some((_, reply)) = swf.poll_reply() {
             let answer = reply.map(|json| Value::parse(&json).expect("an answer is JSON")).unwrap_or_default();
