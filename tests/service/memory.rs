@@ -55,7 +55,7 @@ fn a_revision_is_stored_only_while_something_may_refer_to_it() {
 }
 
 /// How many copies of the catalogue the open tasks hold.
-fn copies_of_the_catalogue(desk: &Desk) -> usize {
+fn copies_of_the_catalogue(desk: &mut Desk) -> usize {
     let tasks = desk.service.open_tasks(None);
     assert_eq!(tasks.len(), 30);
     let address =
@@ -72,10 +72,10 @@ fn what_iterations_and_children_shared_is_shared_after_a_restart_and_a_redrive()
         let mut desk = Desk::stored(Clock::Real);
         desk.start("maps", &only("Each", map), &input).unwrap();
         let mut desk = desk.restart(Clock::Real);
-        assert_eq!(copies_of_the_catalogue(&desk), 1);
+        assert_eq!(copies_of_the_catalogue(&mut desk), 1);
         desk.on_execution("StopExecution", "maps").unwrap();
         desk.on_execution("RedriveExecution", "maps").unwrap();
-        assert_eq!(copies_of_the_catalogue(&desk), 1);
+        assert_eq!(copies_of_the_catalogue(&mut desk), 1);
     }
 }
 

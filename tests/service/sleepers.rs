@@ -1,10 +1,10 @@
-//! An execution that only waits for a time is not loaded at a start, and nobody can tell.
+//! An execution that only waits for a time or for clients is not loaded at a start, and nobody can tell.
 
 use serde_json::json;
 use stepwell_asl::Timestamp;
 use stepwell_service::Clock;
 
-use crate::desk::{DAY, Desk, arn, only};
+use crate::desk::{DAY, Desk, arn, only, work};
 
 /// A service that has been restarted while the execution `naps` was in the first of two Waits of a day.
 fn restarted(clock: Clock) -> Desk {
@@ -75,4 +75,79 @@ fn a_task_that_repeats_its_start_waits_for_it() {
         desk.status("naps");
     }
     assert_eq!(desk.output("joins"), 7);
+}
+
+/// A stored service in which each of these machines has an execution that waits for the activity `work`.
+fn with_queued_tasks(machines: &[&str]) -> Desk {
+    let mut task = work();
+    task["TimeoutSeconds"] = json!(86_400);
+    let mut desk = Desk::stored(Clock::Real);
+    for machine in machines {
+        desk.start(machine, &only("Work", task.clone()), &json!({})).unwrap();
+    }
+    desk
+}
+
+#[test]
+fn tasks_keep_their_places_in_line_without_being_loaded() {
+    // There are enough of them for the order of their keys as text to differ from that of the numbers.
+    let machines = ["a", "b", "c", "d", "e", "f"];
+    let mut desk = with_queued_tasks(&machines);
+    for (number, machine) in machines.into_iter().enumerate() {
+        desk = desk.restart(Clock::Real);
+        assert!(desk.service.open_executions().is_empty());
+        assert_eq!(desk.service.activity_loads()[0].waiting, machines.len() - number);
+        let token = desk.take_task();
+
+        desk = desk.restart(Clock::Real);
+        assert!(desk.service.open_executions().is_empty());
+        desk.succeed(&token, &json!(number));
+        assert_eq!(desk.output(machine), number);
+    }
+    assert_eq!(desk.restart(Clock::Real).service.deadline(), None);
+}
+
+#[test]
+fn a_task_that_was_taken_times_out_and_a_stopped_one_leaves_the_line() {
+    let mut desk = with_queued_tasks(&["taken", "stopped"]);
+    desk.take_task();
+    let mut desk = desk.restart(Clock::Real);
+    desk.on_execution("StopExecution", "stopped").unwrap();
+    assert_eq!(desk.service.activity_loads()[0].waiting, 0);
+    desk.wall = DAY;
+    assert_eq!(desk.describe("taken")["error"], "States.Timeout");
+
+    let desk = desk.restart(Clock::Real);
+    assert_eq!((desk.service.activity_loads()[0].waiting, desk.service.deadline()), (0, None));
+}
+
+#[test]
+fn the_list_of_all_open_tasks_has_theirs() {
+    let mut desk = with_queued_tasks(&["taken", "queued"]);
+    desk.take_task();
+    for clock in [Clock::Real, Clock::Virtual] {
+        desk = desk.restart(clock);
+        let queued: Vec<bool> = desk.service.open_tasks(None).iter().map(|task| task.queued).collect();
+        assert_eq!(queued, [false, true]);
+        assert_eq!(desk.service.activity_loads()[0].waiting, 1);
+    }
+}
+
+#[test]
+fn each_branch_gets_its_task_once() {
+    // The larger number of tasks is more than a sleeper may have.
+    for count in [3, 100] {
+        let branches: Vec<_> = (0..count).map(|number| only(&format!("Work{number}"), work())).collect();
+        let mut desk = Desk::stored(Clock::Real);
+        desk.start("wide", &only("All", json!({"Type": "Parallel", "Branches": branches})), &json!({})).unwrap();
+        for number in 0..count {
+            if number < 3 {
+                desk = desk.restart(Clock::Real);
+            }
+            assert_eq!(desk.service.activity_loads()[0].waiting, count - number);
+            let token = desk.take_task();
+            desk.succeed(&token, &json!(number));
+        }
+        assert_eq!(desk.output("wide"), json!((0..count).collect::<Vec<_>>()));
+    }
 }

@@ -28,6 +28,7 @@ mod run;
 mod sequence;
 mod service;
 mod settings;
+mod sleep;
 mod state;
 mod storage;
 mod store;

@@ -40,6 +40,7 @@ impl ServiceState {
     /// Loads all but the open executions.
     pub(crate) fn load(settings: Settings, store: Box<dyn Store>, wall: Timestamp) -> Self {
         let mut storage = Storage::new(store);
+        let mut queues = TaskQueues::new(&settings);
         Self {
             wall,
             binder: None,
@@ -47,9 +48,9 @@ impl ServiceState {
             sequence: Sequence::load(&mut storage, settings.seed),
             machines: Machines::load(&mut storage, settings.allow_newer_apis),
             activities: Activities::load(&mut storage),
-            queues: TaskQueues::new(&settings),
             scheduler: Scheduler::new(settings.clock),
-            sleepers: Sleepers::load(&mut storage),
+            sleepers: Sleepers::load(&mut storage, &mut queues),
+            queues,
             families: Families::default(),
             archive: Archive::new(wall),
             outbox: Outbox::default(),

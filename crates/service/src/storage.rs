@@ -4,8 +4,8 @@ use std::fmt;
 
 use serde::Serialize;
 use serde::de::DeserializeOwned;
-use stepwell_asl::Timestamp;
 
+use crate::sleep::Sleep;
 use crate::store::{Store, decode, encode};
 
 /// Names one stored record. Its text is the record's key, which is part of the storage format.
@@ -27,10 +27,10 @@ pub(crate) enum Record<'a> {
     Open {
         execution: u64,
     },
-    /// Marks an execution as open, and as having nothing to do before this time.
+    /// Marks an execution as open, and as having nothing to do until its sleep ends.
     Asleep {
         execution: u64,
-        until: Timestamp,
+        sleep: &'a Sleep,
     },
     /// How an execution that is open, or can be redriven, relates to everything outside its engine.
     Relations {
@@ -101,7 +101,7 @@ impl fmt::Display for Record<'_> {
             Self::Revision { machine_arn, key } => write!(f, "{}{key}", Records::Revisions { machine_arn }),
             Self::Activity { arn } => write!(f, "{}{arn}", Records::Activities),
             Self::Open { execution } => write!(f, "{}{execution}", Records::Open),
-            Self::Asleep { execution, until } => write!(f, "{}{execution}/{}", Records::Asleep, until.millis()),
+            Self::Asleep { execution, sleep } => write!(f, "{}{execution}/{sleep}", Records::Asleep),
             Self::Relations { execution } => write!(f, "{}ties", Records::OfExecution { execution }),
             Self::Part { execution, number } => write!(f, "{}{number}", Records::Parts { execution }),
             // The zeros make the order of the keys that of the numbers.
@@ -174,21 +174,21 @@ impl Storage {
         keys.into_iter().filter_map(|key| self.require(key))
     }
 
-    /// The executions that are marked as asleep, each with the time until which it is.
-    pub(crate) fn sleepers(&mut self) -> Vec<(u64, Timestamp)> {
+    /// The executions that are marked as asleep, each with what it waits for.
+    pub(crate) fn sleepers(&mut self) -> impl Iterator<Item = (u64, Sleep)> {
         let prefix = Records::Asleep.to_string();
-        let parse = |key: &str| {
-            let (execution, millis) = key.strip_prefix(&prefix)?.split_once('/')?;
-            Some((execution.parse().ok()?, Timestamp::from_millis(millis.parse().ok()?)))
+        let keys = self.store.keys(&prefix);
+        let parse = move |key: &str| {
+            let (execution, sleep) = key.strip_prefix(&prefix)?.split_once('/')?;
+            Some((execution.parse().ok()?, Sleep::parse(sleep)?))
         };
-        let mut sleepers = Vec::new();
-        for key in self.store.keys(&prefix) {
-            match parse(&key) {
-                Some(sleeper) => sleepers.push(sleeper),
-                None => self.store.report_damage(&format!("the record {key} is misnamed")),
+        keys.into_iter().filter_map(move |key| {
+            let sleeper = parse(&key);
+            if sleeper.is_none() {
+                self.store.report_damage(&format!("the record {key} is misnamed"));
             }
-        }
-        sleepers
+            sleeper
+        })
     }
 
     fn decode<T: DeserializeOwned>(&mut self, key: &str, bytes: &[u8]) -> Option<T> {

@@ -21,7 +21,7 @@ pub(crate) struct Worker {
 
 /// Each activity's line of tasks and line of polls, of which at least one is always empty.
 ///
-/// Neither is stored. A restart ends the polls, and each execution knows the places of its own tasks.
+/// Neither is stored. A restart ends the polls, and each execution is stored with the places of its own tasks.
 #[derive(Debug)]
 pub(crate) struct TaskQueues {
     /// By activity, and then by place in line.

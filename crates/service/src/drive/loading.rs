@@ -45,6 +45,13 @@ pub(crate) fn wake_next(service: &mut ServiceState, wall: Timestamp) -> bool {
     true
 }
 
+/// Loads the sleepers that wait for a task.
+pub(crate) fn wake_all_with_tasks(service: &mut ServiceState) {
+    for key in service.sleepers.take_all_with_tasks() {
+        wake(service, key);
+    }
+}
+
 /// Loads a machine's sleepers. One that is being deleted waits for its executions, and counts only the loaded ones.
 pub(crate) fn wake_all_of(service: &mut ServiceState, machine_key: u64) {
     if service.sleepers.next_alarm().is_none() {

@@ -11,6 +11,7 @@ use super::state_test::StateTest;
 use crate::catalog::Revision;
 use crate::logging;
 use crate::outbox::{Caller, Outbox, Output, Progress};
+use crate::sleep::{AwaitedTask, MAX_AWAITED_TASKS, Sleep};
 use crate::storage::{Record, Records, Storage};
 use crate::store::{Input, Redrives, Summary};
 use crate::work::{Report, TaskCall, TaskId};
@@ -42,23 +43,23 @@ pub(crate) enum Waiter {
 }
 
 /// What the store has of an execution's engine.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, PartialEq, Eq)]
 enum Stored {
     Nothing,
     /// It has the engine, and loads it at a restart.
     AsOpen,
-    /// It has the engine, and after a restart loads it at this time.
-    AsAsleep(Timestamp),
+    /// It has the engine, and after a restart loads it when this sleep ends.
+    AsAsleep(Sleep),
     /// It has the engine, for a redrive.
     AsClosed,
 }
 
 impl Stored {
     /// The record by which a restart finds the execution.
-    fn mark(self, execution: u64) -> Option<Record<'static>> {
+    fn mark(&self, execution: u64) -> Option<Record<'_>> {
         match self {
             Self::AsOpen => Some(Record::Open { execution }),
-            Self::AsAsleep(until) => Some(Record::Asleep { execution, until }),
+            Self::AsAsleep(sleep) => Some(Record::Asleep { execution, sleep }),
             Self::Nothing | Self::AsClosed => None,
         }
     }
@@ -305,13 +306,12 @@ impl Run {
         let execution = self.key();
         let stored = match self.engine.deadline() {
             None => Stored::AsClosed,
-            Some(until) if self.only_sleeps() => Stored::AsAsleep(until),
-            Some(_) => Stored::AsOpen,
+            Some(until) => self.sleep(until).map_or(Stored::AsOpen, Stored::AsAsleep),
         };
         if stored != self.stored {
             self.delete_mark(storage);
             self.stored = stored;
-            if let Some(mark) = stored.mark(execution) {
+            if let Some(mark) = self.stored.mark(execution) {
                 storage.write(mark, &execution);
             }
         }
@@ -327,9 +327,27 @@ impl Run {
         }
     }
 
-    /// Whether it waits for nothing but the wall's time, and nothing waits for it.
-    fn only_sleeps(&self) -> bool {
-        !self.engine.has_ready_frames() && self.relations.is_alone(self.key())
+    /// Its sleep, if it waits for nothing but the wall's time and clients' answers, and nothing waits for it.
+    fn sleep(&self, until: Timestamp) -> Option<Sleep> {
+        let links = self.relations.links();
+        if self.engine.has_ready_frames() || !self.relations.is_alone(self.key()) || links.len() > MAX_AWAITED_TASKS {
+            return None;
+        }
+        let tasks = self.awaited_tasks();
+        (tasks.len() == links.len()).then_some(Sleep { until, tasks })
+    }
+
+    /// Those of its open attempts that clients are to answer.
+    fn awaited_tasks(&self) -> Vec<AwaitedTask> {
+        let awaited = |&(attempt, link): &(AttemptId, Link)| match link {
+            Link::Token => Some(AwaitedTask::Taken),
+            Link::Queued(place) => {
+                let activity = self.open_call(attempt)?.task()?.arn.clone();
+                Some(AwaitedTask::Queued(activity, place, attempt))
+            }
+            Link::Driver | Link::Local | Link::LocalSync | Link::Child { .. } | Link::MapRun(_) => None,
+        };
+        self.relations.links().iter().filter_map(awaited).collect()
     }
 
     fn delete_mark(&self, storage: &mut Storage) {
@@ -340,7 +358,7 @@ impl Run {
 
     /// Notes that it was found under the mark of a sleeper.
     pub(crate) fn note_slept_until(&mut self, until: Timestamp) {
-        self.stored = Stored::AsAsleep(until);
+        self.stored = Stored::AsAsleep(Sleep { until, tasks: self.awaited_tasks() });
     }
 
     /// Deletes what was saved of an execution that has closed and cannot be redriven.

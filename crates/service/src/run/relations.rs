@@ -123,9 +123,9 @@ impl Relations {
         }
     }
 
-    /// Whether the execution with this key has given out no attempt, was started by no other, and is on the wall's time.
+    /// Whether the execution with this key was started by no other, and is on the wall's time.
     pub(super) fn is_alone(&self, key: u64) -> bool {
-        self.links.is_empty() && self.parent.is_none() && self.clock() == key && self.clock_lead_millis == 0
+        self.parent.is_none() && self.clock() == key && self.clock_lead_millis == 0
     }
 
     pub(crate) fn links(&self) -> &[(AttemptId, Link)] {

@@ -127,10 +127,12 @@ impl Service {
     }
 
     /// The tasks that wait for an answer by token: of one execution and its Map Runs' children, or of all.
-    pub fn open_tasks(&self, execution: Option<&Summary>) -> Vec<OpenTask> {
-        let runs = match execution {
-            Some(summary) => self.with_map_children(summary.identity.key),
-            None => self.state.scheduler.all_where(|run| !run.relations().links().is_empty()),
+    pub fn open_tasks(&mut self, execution: Option<&Summary>) -> Vec<OpenTask> {
+        let runs = if let Some(summary) = execution {
+            self.with_map_children(summary.identity.key)
+        } else {
+            loading::wake_all_with_tasks(&mut self.state);
+            self.state.scheduler.all_where(|run| !run.relations().links().is_empty())
         };
         runs.into_iter().flat_map(open_tasks_of).collect()
     }
