@@ -1,7 +1,5 @@
 //! The hashes and the Base64 that intrinsic functions and JSONata share.
 
-use std::fmt::Write;
-
 use base64::engine::{DecodePaddingMode, GeneralPurpose, GeneralPurposeConfig};
 use sha2::Digest;
 
@@ -25,7 +23,6 @@ pub(crate) fn hex_digest(algorithm: &str, text: &str) -> Option<String> {
         "SHA-512" => sha2::Sha512::digest(text).to_vec(),
         _ => return None,
     };
-    let mut hex = String::with_capacity(bytes.len() * 2);
-    bytes.iter().try_for_each(|byte| write!(hex, "{byte:02x}")).ok()?;
-    Some(hex)
+    let digits = bytes.iter().flat_map(|byte| [byte >> 4, byte & 0xF]);
+    digits.map(|digit| char::from_digit(digit.into(), 16)).collect()
 }

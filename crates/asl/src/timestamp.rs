@@ -35,6 +35,10 @@ impl Timestamp {
 
     /// Reads RFC 3339, with a `T` between the date and the time. Like AWS's Wait state, it takes `t` and `z` too.
     pub fn parse(text: &str) -> Option<Self> {
+        // Most text is no timestamp, and is not worth a copy.
+        if !text.as_bytes().get(10)?.eq_ignore_ascii_case(&b'T') {
+            return None;
+        }
         parse_exact(&text.to_ascii_uppercase()).map(|time| Self(time.timestamp_millis()))
     }
 }

@@ -109,7 +109,7 @@ impl Visit {
     /// The variables in scope once it has left, given those that it could read.
     pub fn variables_after(&self, before: &Object) -> Object {
         match self.exited.as_ref().and_then(Event::assigned) {
-            Some(assigned) => before.iter().chain(assigned.iter()).map(|(name, value)| (name, value.clone())).collect(),
+            Some(assigned) => before.merged(assigned),
             None => before.clone(),
         }
     }

@@ -235,7 +235,7 @@ fn merge(base: &Object, overrides: &Object, deep: &Value) -> Applied {
     if deep.as_bool().ok_or(Fault::Arguments)? {
         return Err(Fault::DeepMerge);
     }
-    Ok(Value::Object(base.iter().chain(overrides.iter()).map(|(key, value)| (key, value.clone())).collect()))
+    Ok(base.merged(overrides).into())
 }
 
 /// The start can be drawn, and the end cannot.

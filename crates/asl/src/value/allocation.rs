@@ -12,6 +12,7 @@ pub(super) struct Allocation {
 }
 
 impl Allocation {
+    #[inline]
     pub(super) fn of<T: ?Sized>(shared: &Arc<T>) -> Self {
         let reference_counts = 2 * size_of::<usize>();
         Self {

@@ -36,7 +36,7 @@ impl Interner {
     }
 
     fn share(&mut self, value: &Value) -> Value {
-        if matches!(value, Value::Null | Value::Bool(_) | Value::Number(_)) {
+        if matches!(value, Value::Number(_)) || value.own_bytes() == 0 {
             return value.clone();
         }
         let mut entry = Identical::new(value);
@@ -167,8 +167,8 @@ mod tests {
     #[test]
     fn what_nobody_else_holds_is_let_go() {
         let mut interner = Interner::default();
-        let kept = intern(&mut interner, r#"["kept"]"#);
-        drop(intern(&mut interner, r#"[[["dropped"]], "kept"]"#));
+        let kept = intern(&mut interner, r#"["too long to be inline"]"#);
+        drop(intern(&mut interner, r#"[[["dropped"]], "too long to be inline"]"#));
         interner.prune();
         assert_eq!(interner.known.len(), 2);
         drop(kept);

@@ -20,7 +20,7 @@ impl Value {
 
     fn allocation(&self) -> Option<Allocation> {
         match self {
-            Self::String(text) => Some(text.allocation()),
+            Self::String(text) => text.allocation(),
             Self::Array(items) => Some(items.allocation()),
             Self::Object(members) => Some(members.allocation()),
             Self::Number(number) => number.allocation(),
@@ -62,8 +62,9 @@ fn unshared_bytes(value: &Value, references: &mut FxHashMap<usize, usize>) -> us
         }
         Value::Object(members) => {
             for (key, member) in members.iter() {
-                let key = key.allocation();
-                if key.holders == 1 {
+                if let Some(key) = key.allocation()
+                    && key.holders == 1
+                {
                     bytes += key.bytes;
                 }
                 bytes += unshared_bytes(member, references);
@@ -94,7 +95,7 @@ impl Footprint {
             }
             Value::Object(members) => {
                 for (key, member) in members.iter() {
-                    bytes += self.count_once(key.allocation()).unwrap_or(0);
+                    bytes += key.allocation().and_then(|key| self.count_once(key)).unwrap_or(0);
                     bytes += self.add(member);
                 }
             }

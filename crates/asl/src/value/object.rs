@@ -62,6 +62,22 @@ impl Object {
         Self::from_distinct(members)
     }
 
+    /// A copy that has the members of `other` too, in the place of its own with the same keys.
+    pub fn merged(&self, other: &Self) -> Self {
+        if other.len() > NARROW {
+            return self.members.iter().chain(other.members.iter()).cloned().collect();
+        }
+        let mut members = Vec::with_capacity(self.len() + other.len());
+        members.extend_from_slice(&self.members);
+        for (key, value) in other.iter() {
+            match members.iter_mut().find(|(name, _)| name == key) {
+                Some(member) => member.1 = value.clone(),
+                None => members.push((key.clone(), value.clone())),
+            }
+        }
+        Self::from_distinct(members.into())
+    }
+
     /// A copy that lacks `key`.
     pub fn without(&self, key: &str) -> Self {
         Self::from_distinct(self.members.iter().filter(|(name, _)| name.as_str() != key).cloned().collect())
@@ -129,5 +145,23 @@ impl PartialEq for Object {
 impl fmt::Debug for Object {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_map().entries(self.iter()).finish()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_merged_member_keeps_its_place_and_takes_the_later_value() {
+        let numbered = |keys: std::ops::Range<usize>, value: &str| -> Object {
+            keys.map(|key| (key.to_string(), value.into())).collect()
+        };
+        for end in [3, NARROW + 5] {
+            let merged = numbered(0..3, "old").merged(&numbered(2..end, "new"));
+            let values: Vec<_> = merged.iter().map(|(key, value)| format!("{key} {}", value.to_text())).collect();
+            assert_eq!(values[..3], ["0 old", "1 old", "2 new"]);
+            assert_eq!(values.len(), end);
+        }
     }
 }

@@ -125,7 +125,7 @@ impl<'a> Packer<'a> {
     /// Writes a string.
     #[inline]
     pub fn text(&mut self, text: &'a Text) {
-        if text.is_empty() || !self.refer_to(text.allocation()) {
+        if !text.allocation().is_some_and(|allocation| self.refer_to(allocation)) {
             self.head(STRING, text.len() as u64);
             self.bytes.extend_from_slice(text.as_bytes());
         }
@@ -170,7 +170,7 @@ impl<'a> Packer<'a> {
 
     /// Refers to a value that has been written before, and says whether it has. If not, the value must follow.
     ///
-    /// It must not be empty, since empty strings, arrays and objects may all have one address.
+    /// It must not be empty, since empty arrays and objects may all have one address.
     #[inline]
     fn refer_to(&mut self, allocation: Allocation) -> bool {
         if allocation.holders == 1 {

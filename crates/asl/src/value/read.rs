@@ -8,8 +8,12 @@ use serde::de::{self, Deserialize, DeserializeSeed, Deserializer, MapAccess, Seq
 use serde_json::value::RawValue;
 
 use super::long_number::{self, Found};
+use super::text::MAX_INLINE_BYTES;
 use super::{Array, Number, Object, Text, Value};
 use crate::limits::MAX_DEPTH;
+
+/// A longer string is unlikely to repeat within a document, so it is not looked for among the recent ones.
+const MAX_SHARED_BYTES: usize = 32;
 
 /// Text that is not JSON, or that nests past [`MAX_DEPTH`]. It prints the cause, line and column.
 #[derive(Debug, thiserror::Error)]
@@ -81,7 +85,7 @@ enum RepeatedKeys {
 struct Builder {
     values: Vec<Value>,
     keys: Vec<Text>,
-    /// Short strings seen lately, by hash: the keys of an array's records are then stored once.
+    /// Strings seen lately, by hash: the keys of an array's records are then stored once.
     recent: Vec<Option<Text>>,
     depth: usize,
     repeated_keys: RepeatedKeys,
@@ -139,16 +143,22 @@ impl Builder {
         }
     }
 
-    fn share(&mut self, text: &str) -> Text {
-        if self.recent.is_empty() || text.len() > 32 {
-            return text.into();
+    /// A string that stands in the document as it is. JSON allows that only if nothing in it needs an escape.
+    #[inline]
+    fn plain_text(&mut self, text: &str) -> Text {
+        if text.len() <= MAX_INLINE_BYTES || text.len() > MAX_SHARED_BYTES || self.recent.is_empty() {
+            return Text::without_escapes(text);
         }
+        self.share(text)
+    }
+
+    fn share(&mut self, text: &str) -> Text {
         #[expect(clippy::cast_possible_truncation, reason = "only the lowest bits are used")]
         let hash = FxBuildHasher.hash_one(text) as usize;
         let mask = self.recent.len() - 1;
         match &mut self.recent[hash & mask] {
             Some(seen) if *seen == text => seen.clone(),
-            slot => slot.insert(text.into()).clone(),
+            slot => slot.insert(Text::without_escapes(text)).clone(),
         }
     }
 
@@ -200,8 +210,12 @@ impl<'de> Visitor<'de> for &mut Builder {
         self.push(float)
     }
 
+    fn visit_borrowed_str<E>(self, text: &str) -> Result<(), E> {
+        let text = self.plain_text(text);
+        self.push(text)
+    }
+
     fn visit_str<E>(self, text: &str) -> Result<(), E> {
-        let text = self.share(text);
         self.push(text)
     }
 
@@ -249,9 +263,14 @@ impl Visitor<'_> for KeyReader<'_> {
         f.write_str("a key")
     }
 
-    fn visit_str<E>(self, text: &str) -> Result<(), E> {
-        let key = self.0.share(text);
+    fn visit_borrowed_str<E>(self, text: &str) -> Result<(), E> {
+        let key = self.0.plain_text(text);
         self.0.keys.push(key);
+        Ok(())
+    }
+
+    fn visit_str<E>(self, text: &str) -> Result<(), E> {
+        self.0.keys.push(text.into());
         Ok(())
     }
 }

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use stepwell_asl::limits::{MAX_PAYLOAD_BYTES, MAX_SECONDS};
-use stepwell_asl::{Pattern, Resource, State, StateKind, Task, Text, Timestamp, Value, object};
+use stepwell_asl::{Integration, Pattern, Resource, State, StateKind, Task, Text, Timestamp, Value, object};
 
 use super::context::Inputs;
 use super::states::check_payload;
@@ -73,9 +73,9 @@ impl Execution {
             let now = now.max(execution.globals.now);
             attempt.progress = Progress::Started;
             attempt.timeout_at = attempt.timeout_seconds.map(|seconds| after(now, seconds));
-            let event = execution.record_task(frame, task, Milestone::Started);
+            let event = execution.record_task(frame, task, Milestone::Started, []);
             if task.resource == Resource::Activity {
-                event.add_details([("workerName", worker.into())]);
+                event.set_details([("workerName", worker.into())]);
                 attempt.heartbeat_at = attempt.heartbeat_seconds.map(|seconds| after(now, seconds));
             }
         });
@@ -106,7 +106,7 @@ impl Execution {
                 *at = now;
                 attempt.answered = true;
             }
-            execution.record_task(frame, task, Milestone::Submitted).payload = Some(response);
+            execution.record_task(frame, task, Milestone::Submitted, []).payload = Some(response);
         });
     }
 
@@ -233,15 +233,15 @@ impl Execution {
         };
         let role =
             credentials.and_then(|credentials| Some(object! { "roleArn" => credentials.get("RoleArn")?.clone() }));
-        let event = self.record_task(frame, task, Milestone::Scheduled);
-        event.payload = Some(arguments.clone());
-        let recorded_heartbeat = if event.kind == EventType::LambdaFunctionScheduled { None } else { heartbeat };
-        event.add_details([
+        let is_function = Milestone::Scheduled.event_type(&task.resource) == EventType::LambdaFunctionScheduled;
+        let recorded_heartbeat = if is_function { None } else { heartbeat };
+        let details = [
             place,
             ("timeoutInSeconds", timeout.into()),
             ("heartbeatInSeconds", recorded_heartbeat.into()),
             ("taskCredentials", role.into()),
-        ]);
+        ];
+        self.record_task(frame, task, Milestone::Scheduled, details).payload = Some(arguments.clone());
         self.open_attempt(frame, id, Work::Task { input: arguments, token }, [timeout, heartbeat]);
         Ok(FrameStatus::Continues)
     }
@@ -297,7 +297,7 @@ impl Execution {
         let milestone = if outcome == Outcome::TimedOut { Milestone::TimedOut } else { Milestone::Failed };
         let failure = match outcome {
             Outcome::Succeeded(result) if result.json_len() <= MAX_PAYLOAD_BYTES => {
-                self.record_task(frame, task, Milestone::Succeeded).payload = Some(result.clone());
+                self.record_task(frame, task, Milestone::Succeeded, []).payload = Some(result.clone());
                 self.stage("result", &result);
                 return self.conclude(frame, state, result);
             }
@@ -308,23 +308,37 @@ impl Execution {
             Outcome::Failed(failure) => failure,
             Outcome::TimedOut => Failure::timeout(),
         };
-        self.record_task(frame, task, milestone).add_details(failure.members());
+        self.record_task(frame, task, milestone, failure.members());
         Err(Fault::new(failure, origin))
     }
 
-    fn record_task(&mut self, frame: &mut Frame, task: &Task, milestone: Milestone) -> &mut Event {
+    /// Records a milestone with these details, which follow the names of an integration.
+    fn record_task<const N: usize>(
+        &mut self,
+        frame: &mut Frame,
+        task: &Task,
+        milestone: Milestone,
+        details: [(&'static str, Value); N],
+    ) -> &mut Event {
         let event = self.record(frame, milestone.event_type(&task.resource));
         if let Resource::Integration(integration) = &task.resource {
-            let service: Value = if integration.sdk {
-                format!("aws-sdk:{}", integration.service).into()
-            } else {
-                integration.service.clone().into()
-            };
-            let action = format!("{}{}", integration.action, integration.pattern.suffix());
-            event.add_details([("resourceType", service), ("resource", action.into())]);
+            event.set_details(names_of(integration).into_iter().chain(details));
+        } else if N > 0 {
+            event.set_details(details);
         }
         event
     }
+}
+
+/// What every event of a Task says of its integration.
+fn names_of(integration: &Integration) -> [(&'static str, Value); 2] {
+    let Integration { sdk, service, action, pattern } = integration;
+    let service = if *sdk { ["aws-sdk:", service].concat().into() } else { service.into() };
+    let action = match pattern.suffix() {
+        "" => action.into(),
+        suffix => [action, suffix].concat().into(),
+    };
+    [("resourceType", service), ("resource", action)]
 }
 
 fn task_of(state: &State) -> Option<&Task> {

@@ -264,7 +264,7 @@ impl Execution {
         let name = self.program[frame.state].name.clone();
         let event = self.record(frame, EventType::EvaluationFailed);
         event.state = Some(name);
-        event.add_details(failure.members().into_iter().chain([("location", location.into())]));
+        event.set_details(failure.members().into_iter().chain([("location", location.into())]));
     }
 
     fn locate(&self, frame: &Frame, cause: &str) -> String {

@@ -87,13 +87,13 @@ impl Execution {
                 self.record_after(previous, EventType::ExecutionSucceeded).payload = Some(output.clone());
             }
             Ending::Failed(failure) => {
-                self.record_after(previous, EventType::ExecutionFailed).add_details(failure.members());
+                self.record_after(previous, EventType::ExecutionFailed).set_details(failure.members());
             }
             Ending::Aborted(reason) => {
-                self.record_after(0, EventType::ExecutionAborted).add_details(reason.members());
+                self.record_after(0, EventType::ExecutionAborted).set_details(reason.members());
             }
             Ending::TimedOut => {
-                self.record_after(0, EventType::ExecutionTimedOut).add_details(Failure::timeout().members());
+                self.record_after(0, EventType::ExecutionTimedOut).set_details(Failure::timeout().members());
             }
         }
         self.globals.ending = Some(ending);

@@ -1,9 +1,9 @@
 //! Parallel and inline Map: child frames, their results, and what one's failure does to the others.
 
-use std::sync::{Arc, LazyLock};
+use std::sync::Arc;
 
 use stepwell_asl::limits::{MAX_COMPUTED_BYTES, MAX_PAYLOAD_BYTES};
-use stepwell_asl::{Flow, Map, Object, State, StateKind, Text, Value};
+use stepwell_asl::{Flow, Map, Object, State, StateKind, Value};
 
 use super::context::Inputs;
 use super::result_use::ResultUse;
@@ -16,9 +16,6 @@ use crate::{EventType, Item, MapSettings, Work};
 
 /// AWS never runs more iterations of an inline Map at once.
 const MAX_INLINE_CONCURRENCY: usize = 40;
-
-/// Shared by every iteration's events.
-static INDEX: LazyLock<Text> = LazyLock::new(|| "index".into());
 
 impl Execution {
     pub(super) fn start_branches(
@@ -231,7 +228,7 @@ impl Execution {
     pub(super) fn record_iteration(&mut self, previous: u32, kind: EventType, state: &State, index: usize) -> u32 {
         let event = self.record_after(previous, kind);
         event.state = Some(state.name.clone());
-        event.details = Some([(INDEX.clone(), index.into())].into_iter().collect());
+        event.details = Some([("index", index.into())].into_iter().collect());
         event.id
     }
 }

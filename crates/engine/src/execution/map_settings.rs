@@ -28,7 +28,7 @@ impl Execution {
         let fail = |fault: Box<Fault>| {
             self.run_frame(id.frame, |execution, frame| {
                 execution.halt(frame);
-                execution.record(frame, EventType::MapRunFailed).add_details(fault.failure.members());
+                execution.record(frame, EventType::MapRunFailed).set_details(fault.failure.members());
                 Err(fault)
             });
         };
@@ -50,7 +50,7 @@ impl Execution {
         let length =
             items.as_array().map_or_else(|| items.as_object().map_or(0, stepwell_asl::Object::len), |a| a.len());
         if redriven.is_none() {
-            self.record(frame, EventType::MapStateStarted).add_details([("length", length.into())]);
+            self.record(frame, EventType::MapStateStarted).set_details([("length", length.into())]);
         }
         let mut settings = MapSettings { input, items, max_concurrency, ..MapSettings::default() };
         self.tolerances(frame, map, &mut settings)?;
@@ -133,13 +133,13 @@ impl Execution {
     fn announce_map_run(&mut self, frame: &mut Frame, distributed: &Distributed, redriven: Option<Text>) -> Text {
         if let Some(arn) = redriven {
             let details = [("mapRunArn", arn.clone().into()), ("redriveCount", self.globals.redrive_count.into())];
-            self.record(frame, EventType::MapRunRedriven).add_details(details);
+            self.record(frame, EventType::MapRunRedriven).set_details(details);
             return arn;
         }
         let label = distributed.label.clone().unwrap_or_else(|| self.globals.random.uuid().into());
         let id = self.globals.random.uuid();
         let arn = self.identity.related_arn(&format!("mapRun:{}/{label}:{id}", self.identity.machine_name()));
-        self.record(frame, EventType::MapRunStarted).add_details([("mapRunArn", arn.clone().into())]);
+        self.record(frame, EventType::MapRunStarted).set_details([("mapRunArn", arn.clone().into())]);
         arn
     }
 
@@ -160,7 +160,7 @@ impl Execution {
             Outcome::Succeeded(result) => self.complete_fanout(frame, state, result),
             Outcome::Failed(failure) => {
                 if is_map_run {
-                    self.record(frame, EventType::MapRunFailed).add_details(failure.members());
+                    self.record(frame, EventType::MapRunFailed).set_details(failure.members());
                 }
                 Err(Fault::new(failure, Origin::Work))
             }

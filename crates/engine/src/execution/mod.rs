@@ -132,7 +132,7 @@ impl Execution {
         let mut execution = Self::empty(program, identity, input.clone(), globals);
         let started = execution.record_after(0, EventType::ExecutionStarted);
         started.payload = Some(input.clone());
-        started.add_details(details);
+        started.set_details(details);
         // AWS links the first state to 0, not to ExecutionStarted.
         execution.spawn(None, state, input, 0);
         execution

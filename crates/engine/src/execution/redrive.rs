@@ -25,7 +25,7 @@ impl Execution {
         globals.expires = after(globals.now, globals.lifetime_seconds.into());
         let (count, last_event) = (globals.redrive_count, globals.event_count);
         let event = self.record_after(last_event, EventType::ExecutionRedriven);
-        event.add_details([("redriveCount", count.into())]);
+        event.set_details([("redriveCount", count.into())]);
         let redriven = event.id;
         self.resume(FrameId::ROOT, redriven, from_scratch);
     }

@@ -217,7 +217,7 @@ impl Execution {
         event.state = Some(state.name.clone());
         event.payload = Some(output.clone());
         if let Some(assigned) = assigned {
-            event.add_details([("assignedVariables", assigned)]);
+            event.set_details([("assignedVariables", assigned)]);
         }
         frame.data = output;
         self.inspect(|inspection| {

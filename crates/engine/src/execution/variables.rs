@@ -16,8 +16,7 @@ impl Execution {
         check_assigned_size(state, assigned)
             .map_err(|cause| data_limit_fault(state, Failure::new(Failure::DATA_LIMIT, cause)))?;
 
-        let members = frame.variables.iter().chain(assigned.iter());
-        let variables: Object = members.map(|(name, value)| (name, value.clone())).collect();
+        let variables = frame.variables.merged(assigned);
         let outer_bytes: usize = self.scopes(frame).skip(1).map(bytes_of_values).sum();
         let excess = (bytes_of_values(&variables) + outer_bytes).saturating_sub(MAX_VARIABLES_BYTES);
         if excess > 0 {

@@ -54,10 +54,13 @@ impl Event {
         self.detail("assignedVariables")?.as_object()
     }
 
-    /// Adds details. Null ones are left out, as AWS leaves them out.
-    pub(crate) fn add_details(&mut self, members: impl IntoIterator<Item = (&'static str, Value)>) {
-        let known = self.details.iter().flat_map(Object::iter).map(|(name, value)| (name.clone(), value.clone()));
-        let added = members.into_iter().filter(|(_, value)| !value.is_null()).map(|(name, value)| (name.into(), value));
-        self.details = Some(known.chain(added).collect());
+    /// Gives it its details. Null ones are left out, as AWS leaves them out.
+    pub(crate) fn set_details(&mut self, members: impl IntoIterator<Item = (&'static str, Value)>) {
+        debug_assert!(self.details.is_none(), "an event gets all its details at once");
+        let members = members.into_iter();
+        let mut present = Vec::with_capacity(members.size_hint().0);
+        present.extend(members.filter(|(_, value)| !value.is_null()));
+        // A list of known length becomes an object without being copied again.
+        self.details = Some(present.into_iter().collect());
     }
 }

@@ -45,7 +45,9 @@ pub(super) struct Credential {
 
 impl Credential {
     pub(super) fn of_headers(headers: &HeaderMap) -> Option<Self> {
-        Self::parse(headers.get(AUTHORIZATION)?.to_str().ok()?.split_once("Credential=")?.1)
+        let signature = headers.get(AUTHORIZATION)?.to_str().ok()?;
+        let (_, credential) = split_around(signature, "Credential=")?;
+        Self::parse(credential)
     }
 
     /// That of the headers, or of a presigned URL.
@@ -60,11 +62,18 @@ impl Credential {
         let is_name = |name: &&str| {
             (1..=64).contains(&name.len()) && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'-')
         };
-        let mut parts = text.split("/aws4_request").next()?.rsplitn(4, '/');
+        let scope = split_around(text, "/aws4_request").map_or(text, |(scope, _)| scope);
+        let mut parts = scope.rsplitn(4, '/');
         let service = parts.next().filter(is_name)?.to_owned();
         let region = parts.next().filter(is_name)?.to_owned();
         Some(Self { key: parts.nth(1).unwrap_or_default().to_owned(), region, service })
     }
+}
+
+/// Does what `split_once` does, without preparing a search, which on a header takes longer than the search itself.
+fn split_around<'a>(text: &'a str, word: &str) -> Option<(&'a str, &'a str)> {
+    let first_letter = word.chars().next()?;
+    text.match_indices(first_letter).find_map(|(at, _)| Some((&text[..at], text[at..].strip_prefix(word)?)))
 }
 
 /// The request as the backend gets it, but for the signature.

@@ -119,9 +119,7 @@ fn task_body(parameters: &Value, added: &Object) -> Result<String, String> {
     let body = match given {
         _ if added.is_empty() => given,
         Value::Null => added.clone().into(),
-        Value::Object(own) => {
-            Value::Object(own.iter().chain(added.iter()).map(|(key, value)| (key, value.clone())).collect())
-        }
+        Value::Object(own) => own.merged(added).into(),
         _ => return Err("The RequestBody must be an object, since the connection has body parameters".to_owned()),
     };
     let transform = |name| parameters.get("Transform")?.get(name);

@@ -19,7 +19,8 @@ const RECENT_REVISIONS: usize = 16;
 
 /// The machines of all regions. Every change reaches storage by the next [`save`](Self::save).
 ///
-/// Only current revisions are always in memory. An earlier one is read from storage when it is asked for.
+/// Only current revisions are always in memory. An earlier one is read from storage when it is asked for. A store
+/// that ends with the process is given a revision only when that stops being current.
 #[derive(Debug, Default)]
 pub(crate) struct Machines {
     by_arn: BTreeMap<Text, Machine>,
@@ -80,7 +81,9 @@ impl Machines {
 
     /// Adds the machine that `first` is the first revision of.
     pub(crate) fn add(&mut self, key: u64, first: Revision, tags: Tags, storage: &mut Storage) {
-        first.save(storage);
+        if storage.is_durable() {
+            first.save(storage);
+        }
         let machine = Machine::new(key, Arc::new(first), tags);
         self.changed.insert(machine.arn().clone());
         self.by_arn.insert(machine.arn().clone(), machine);
@@ -89,14 +92,19 @@ impl Machines {
     /// Makes `next` the current revision of its machine.
     pub(crate) fn revise(&mut self, next: Revision, storage: &mut Storage) -> Answer<()> {
         let machine = self.get_mut(&next.machine_arn)?;
-        next.save(storage);
+        if storage.is_durable() {
+            next.save(storage);
+        }
         let was_used = machine.is_current_revision_used();
         let previous = machine.replace_revision(Arc::new(next));
-        if was_used {
-            self.remember(previous);
-        } else {
+        if !was_used {
             storage.delete(previous.record());
+            return Ok(());
         }
+        if !storage.is_durable() {
+            previous.save(storage);
+        }
+        self.remember(previous);
         Ok(())
     }
 

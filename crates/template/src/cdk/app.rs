@@ -68,7 +68,7 @@ impl CdkApp {
         let cached = Source::read_json(&folder.join(CACHED_CONTEXT));
         let mut context: Object = DEFAULT_CONTEXT.into_iter().map(|key| (key, Value::Bool(true))).collect();
         for layer in [cached.as_ref(), settings.get("context")].into_iter().flatten().filter_map(Value::as_object) {
-            context = context.iter().chain(layer.iter()).map(|(key, value)| (key, value.clone())).collect();
+            context = context.merged(layer);
         }
         Some(Self {
             command: text("build").map_or(app.clone(), |build| format!("({build}) && {app}")),
