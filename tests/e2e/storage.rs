@@ -211,8 +211,29 @@ async fn data_in_format_2_opens_whole() {
 async fn data_in_format_3_opens_whole() {
     let folder = tempfile::tempdir().unwrap();
     fs::copy(repository("tests/fixtures/format-3.db"), folder.path().join("stepwell.db")).unwrap();
+    finish_what_format_3_has(&serve(folder.path(), "virtual")).await;
+}
+
+#[cfg(unix)]
+#[tokio::test]
+async fn data_in_format_4_opens_whole() {
+    let folder = tempfile::tempdir().unwrap();
+    fs::copy(repository("tests/fixtures/format-4.db"), folder.path().join("stepwell.db")).unwrap();
+    fs::copy(repository("tests/fixtures/format-4.recent"), folder.path().join("stepwell.recent")).unwrap();
     let server = serve(folder.path(), "virtual");
-    finish_what_format_2_has(&server).await;
+    finish_what_format_3_has(&server).await;
+
+    let arn = |rest: &str| format!("arn:aws:states:us-east-1:123456789012:{rest}");
+    let task = server.sfn.get_activity_task().activity_arn(arn("activity:sort")).send().await.unwrap();
+    let (token, input) = (task.task_token.unwrap(), task.input.unwrap());
+    server.sfn.send_task_success().task_token(token).output(input).send().await.unwrap();
+    assert_eq!(server.output(&arn("execution:sorts:run")).await, json!("long ".repeat(2000)));
+    assert_eq!(server.history(&arn("execution:sorts:run")).await.len(), 7);
+}
+
+#[cfg(unix)]
+async fn finish_what_format_3_has(server: &Server) {
+    finish_what_format_2_has(server).await;
     let naps = "arn:aws:states:us-east-1:123456789012:execution:naps:run";
     let caught = json!({"Error": "Oops", "Cause": null});
     assert_eq!(server.output(naps).await, json!({"kinds": [null, true, -1, 0.5, "é"], "caught": caught}));

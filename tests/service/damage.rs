@@ -18,8 +18,7 @@ fn damaged(is_stopped: bool, statement: &str) -> TempDir {
     if is_stopped {
         desk.on_execution("StopExecution", "maps").unwrap();
     }
-    // A start moves the recent writes to their tables.
-    let folder = desk.restart(Clock::Real).stop();
+    let folder = desk.stop();
     let changed_rows = Connection::open(database(&folder)).unwrap().execute(statement, []).unwrap();
     assert!(changed_rows > 0, "{statement}");
     folder
@@ -42,7 +41,7 @@ fn delete(keys: &str) -> String {
 fn damage_to_what_is_open_stops_the_start_and_leaves_the_file_alone() {
     let needed = ["revision/*", "run/*/ties", "run/*/part/*", "run/*/map/*", "run/*/items/*"];
     let garbled = ["machine/*", "activity/*"].into_iter().chain(needed).map(garble);
-    for statement in garbled.chain(needed.map(delete)) {
+    for statement in garbled.chain(needed.map(delete)).chain(["DELETE FROM recent_salt".to_owned()]) {
         let folder = damaged(false, &statement);
         let before = fs::read(database(&folder)).unwrap();
         let error = open(&folder, Clock::Real, 0).unwrap_err();
@@ -70,18 +69,6 @@ fn damage_to_what_has_closed_fails_the_request_that_reads_it() {
         let error = desk.send(operation, &json!({"executionArn": arn("execution:maps:run")})).unwrap_err();
         assert!(error.0.contains("stepwell.db is damaged"), "{statement}: {error}");
     }
-}
-
-#[test]
-fn damage_to_a_recent_write_stops_the_start_and_leaves_the_file_alone() {
-    let mut desk = Desk::stored(Clock::Real);
-    desk.start("works", &only("Work", work()), &json!({})).unwrap();
-    let folder = desk.stop();
-    let statement = "UPDATE recent_writes SET changes = substr(changes, 2) WHERE id = 2";
-    assert_eq!(Connection::open(database(&folder)).unwrap().execute(statement, []).unwrap(), 1);
-    let before = fs::read(database(&folder)).unwrap();
-    assert!(open(&folder, Clock::Real, 0).unwrap_err().0.contains("stepwell.db is damaged"));
-    assert!(fs::read(database(&folder)).unwrap() == before);
 }
 
 #[test]

@@ -54,6 +54,15 @@ pub(crate) fn database(folder: &TempDir) -> PathBuf {
     folder.path().join("stepwell.db")
 }
 
+/// A copy of a data folder that is in use, which is what `kill -9` would leave of it.
+pub(crate) fn after_a_crash(folder: &TempDir) -> TempDir {
+    let copy = tempfile::tempdir().unwrap();
+    for name in SqliteStore::FILES.into_iter().filter(|name| folder.path().join(name).exists()) {
+        fs::copy(folder.path().join(name), copy.path().join(name)).unwrap();
+    }
+    copy
+}
+
 pub(crate) fn open(folder: &TempDir, clock: Clock, wall: i64) -> Result<Service, StoreError> {
     let store = Box::new(SqliteStore::open(folder.path())?);
     Service::open(Settings { clock, ..Settings::default() }, store, Timestamp::from_millis(wall))

@@ -2,6 +2,7 @@
 
 #![allow(clippy::unwrap_used, reason = "a failed unwrap in a test helper fails the test")]
 
+mod crashes;
 mod damage;
 mod desk;
 mod memory;

@@ -43,10 +43,13 @@ fn a_map_run_carries_on_with_its_items_and_its_old_revision() {
 
 #[test]
 fn damage_that_is_found_during_a_migration_leaves_the_old_format() {
-    let statements =
-        ["UPDATE executions SET summary = x'7b'", "UPDATE records SET value = x'7b' WHERE key GLOB 'rev*'"];
-    for statement in statements {
-        let folder = fixture("format-1-in-flight.db");
+    let cases = [
+        ("format-1-in-flight.db", "UPDATE executions SET summary = x'7b'"),
+        ("format-1-in-flight.db", "UPDATE records SET value = x'7b' WHERE key GLOB 'rev*'"),
+        ("format-3.db", "UPDATE recent_writes SET changes = substr(changes, 2)"),
+    ];
+    for (name, statement) in cases {
+        let folder = fixture(name);
         Connection::open(database(&folder)).unwrap().execute(statement, []).unwrap();
         let before = fs::read(database(&folder)).unwrap();
         assert!(open(&folder, Clock::Real, SOON_AFTER).unwrap_err().0.contains("is damaged"));

@@ -10,6 +10,8 @@ use stepwell_engine::{Event, EventType};
 use stepwell_runtime::{SpillingStore, SqliteStore};
 use stepwell_service::{MemoryStore, Order, Status, Store, Summary, decode};
 
+use crate::desk::after_a_crash;
+
 const STATUSES: [Option<Status>; 4] = [None, Some(Status::Running), Some(Status::Succeeded), Some(Status::Failed)];
 
 /// Runs of executions have the same owner, as the children of a Map Run do.
@@ -100,7 +102,7 @@ impl Pair {
             return self.add_children();
         }
         let record = format!("run/{key}/part/{}", self.random.u8(..2));
-        let text = "x".repeat(if self.random.u8(..10) == 0 { 20_000 } else { 3 });
+        let text = "x".repeat(if self.random.u8(..10) == 0 { 70_000 } else { 3 });
         match self.random.u8(..9) {
             0 => self.add_children(),
             1 => self.write(|store| store.put_execution(summary(key, &json!({"Failed": {"cause": text}}), "1"))),
@@ -173,6 +175,16 @@ fn the_durable_store_agrees_with_memory_across_restarts() {
     pair(SqliteStore::open(folder.path()).unwrap()).exercise(|store| {
         drop(store);
         Box::new(SqliteStore::open(folder.path()).unwrap())
+    });
+}
+
+#[test]
+fn the_durable_store_agrees_with_memory_across_crashes() {
+    let mut folders = vec![tempfile::tempdir().unwrap()];
+    pair(SqliteStore::open(folders[0].path()).unwrap()).exercise(|_| {
+        folders.insert(0, after_a_crash(&folders[0]));
+        folders.truncate(2);
+        Box::new(SqliteStore::open(folders[0].path()).unwrap())
     });
 }
 

@@ -27,9 +27,6 @@ use crate::{functions, output};
 /// Step Functions Local reads this file from the working folder when no other is named.
 const DEFAULT_MOCK_FILE: &str = "MockConfigFile.json";
 
-/// The files of the data folder that hold machines and executions.
-const STORE_FILES: [&str; 3] = ["stepwell.db", "stepwell.db-wal", "stepwell.db-shm"];
-
 /// How long the answers to open polls get to leave before the process ends.
 const FAREWELL: Duration = Duration::from_millis(50);
 
@@ -187,7 +184,7 @@ async fn serve(args: &Args) -> Result<Status, Error> {
     let mut inputs = args.tasks.inputs(project.as_ref());
     inputs.extend(default_mocks.map(|path| Input::File(path.to_owned())));
     if !args.in_memory {
-        inputs.extend(STORE_FILES.map(|name| Input::File(args.data.join(name))));
+        inputs.extend(SqliteStore::FILES.map(|name| Input::File(args.data.join(name))));
     }
     overwrite::check(&inputs, &[args.tasks.log_file()])?;
     let backend = args.tasks.backend(&settings, Some(address.port()))?;

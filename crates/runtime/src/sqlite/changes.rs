@@ -7,7 +7,7 @@ use std::sync::Arc;
 use stepwell_asl::{Packer, Unpacker};
 use stepwell_service::{Listing, Summary};
 
-use super::rows::{self, Chunk};
+use super::rows::Chunk;
 
 /// Roughly what a write takes beside its payloads.
 const BYTES_PER_WRITE: usize = 128;
@@ -37,8 +37,15 @@ impl Changes {
         self.bytes == 0
     }
 
-    pub(super) fn touch_records(&self) -> bool {
-        !self.records.is_empty() || !self.cleared.is_empty()
+    /// Whether they write or delete any record whose key starts with `prefix`.
+    pub(super) fn touch_records(&self, prefix: &str) -> bool {
+        let overlaps = |cleared: &String| cleared.starts_with(prefix) || prefix.starts_with(cleared);
+        self.keys_with(prefix).next().is_some() || self.cleared.iter().any(overlaps)
+    }
+
+    fn keys_with(&self, prefix: &str) -> impl Iterator<Item = &String> {
+        let from = self.records.range::<str, _>((Bound::Included(prefix), Bound::Unbounded));
+        from.map(|(key, _)| key).take_while(move |key| key.starts_with(prefix))
     }
 
     pub(super) fn touch_summaries(&self) -> bool {
@@ -56,8 +63,7 @@ impl Changes {
 
     pub(super) fn clear(&mut self, prefix: String) {
         self.bytes += BYTES_PER_WRITE;
-        let from = self.records.range::<str, _>((Bound::Included(prefix.as_str()), Bound::Unbounded));
-        let keys: Vec<String> = from.map(|(key, _)| key).take_while(|key| key.starts_with(&prefix)).cloned().collect();
+        let keys: Vec<String> = self.keys_with(&prefix).cloned().collect();
         for key in keys {
             self.records.remove(&key);
         }
@@ -104,29 +110,26 @@ impl Changes {
         }
     }
 
-    pub(super) fn pack(&self) -> Vec<u8> {
-        let mut packer = Packer::with_room_for(self.bytes / 16);
-        pack_each(&self.cleared, &mut packer, |packer, prefix| packer.str(prefix));
-        pack_each(&self.removed, &mut packer, |packer, key| packer.natural(*key));
-        pack_each(&self.records, &mut packer, |packer, (key, value)| {
+    pub(super) fn pack<'a>(&'a self, packer: &mut Packer<'a>) {
+        pack_each(&self.cleared, packer, |packer, prefix| packer.str(prefix));
+        pack_each(&self.removed, packer, |packer, key| packer.natural(*key));
+        pack_each(&self.records, packer, |packer, (key, value)| {
             packer.str(key);
             packer.optional(value.as_deref(), Packer::bytes);
         });
-        pack_each(self.summaries.values(), &mut packer, |packer, summary| {
+        pack_each(self.summaries.values(), packer, |packer, summary| {
             summary.pack_listing(packer);
             summary.pack_details(packer);
         });
-        pack_each(&self.chunks, &mut packer, |packer, (&(key, last_id), blob)| {
+        pack_each(&self.chunks, packer, |packer, (&(key, last_id), blob)| {
             packer.natural(key);
             packer.natural(last_id.into());
             packer.bytes(blob);
         });
-        rows::seal(packer)
     }
 
-    /// Adds the writes in a blob that [`pack`](Self::pack) made. The result is `None` if that is damaged.
-    pub(super) fn append_packed(&mut self, blob: &[u8]) -> Option<()> {
-        let unpacker = &mut rows::unseal(blob)?;
+    /// Adds the writes that [`pack`](Self::pack) wrote. The result is `None` if they make no sense.
+    pub(super) fn append_packed(&mut self, unpacker: &mut Unpacker<'_>) -> Option<()> {
         for _ in 0..unpacker.natural::<usize>()? {
             self.clear(unpacker.str()?.to_owned());
         }

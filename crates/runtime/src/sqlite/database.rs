@@ -122,6 +122,11 @@ impl Database {
         self.fault.get_or_insert_with(|| damaged(&self.place, detail));
     }
 
+    /// Notes a fault that was met outside the database. Gives the first fault.
+    pub(super) fn report(&mut self, fault: StoreError) -> StoreError {
+        self.fault.get_or_insert(fault).clone()
+    }
+
     /// Commits the open transaction, if there is one, and reports the first fault, if there has been one.
     pub(super) fn commit(&mut self) -> Result<(), StoreError> {
         if self.is_in_transaction() {

@@ -10,7 +10,7 @@ use stepwell_service::StoreError;
 use super::database::{Database, keep_as_it_is};
 use super::faults::{damaged, explain};
 use super::migration;
-use super::schema::{EVENTS, EXECUTIONS, FORMAT_VERSION, RECENT_WRITES, RECORDS};
+use super::schema::{EVENTS, EXECUTIONS, FORMAT_VERSION, RECENT_SALT, RECORDS};
 
 /// "stpw", so that another program's database is never taken for an empty one of ours.
 const APPLICATION_ID: i64 = 0x7374_7077;
@@ -20,7 +20,10 @@ const EXCLUSIVE: &str = "PRAGMA locking_mode = EXCLUSIVE;";
 
 /// A commit reaches the operating system before it returns, which is what surviving `kill -9` takes. Only a
 /// checkpoint waits for the disk, so a power cut can lose the last commits but cannot damage the file.
-const DURABLE: &str = "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA wal_autocheckpoint = 4000;";
+const DURABLE: &str = "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA wal_autocheckpoint = 2000;";
+
+/// Each page takes two system calls to write, and what reaches the database is mostly large. Only a new file heeds it.
+const LARGE_PAGES: &str = "PRAGMA page_size = 8192;";
 
 /// A file up to this size is checked whole at a start, which takes up to a tenth of a second. In a larger one, each
 /// row is checked when it is read.
@@ -38,17 +41,18 @@ pub(super) fn open_database(path: &Path) -> Result<Database, StoreError> {
     let version = stored_version(&connection, &place)?;
     if let Some(version) = version {
         let is_small = fs::metadata(path).is_ok_and(|file| file.len() <= MAX_CHECKED_BYTES);
-        // A migration drops the old tables, and so would make the loss of a row permanent. So would filing recent writes.
-        let scope = if is_small || version < FORMAT_VERSION { "1" } else { "recent_writes" };
-        check_integrity(&connection, scope, &place)?;
+        // A migration drops the old tables, and so would make the loss of a row permanent.
+        if is_small || version < FORMAT_VERSION {
+            check_integrity(&connection, &place)?;
+        }
     }
     keep_as_it_is(&connection, false).map_err(sqlite)?;
-    connection.execute_batch(DURABLE).map_err(sqlite)?;
+    connection.execute_batch(&format!("{LARGE_PAGES} {DURABLE}")).map_err(sqlite)?;
     let mut database = Database::new(connection, place);
     match version {
         None => {
             let marks = format!("PRAGMA application_id = {APPLICATION_ID}; PRAGMA user_version = {FORMAT_VERSION};");
-            database.write_all(&format!("BEGIN; {RECORDS} {EXECUTIONS} {EVENTS} {RECENT_WRITES} {marks}"));
+            database.write_all(&format!("BEGIN; {RECORDS} {EXECUTIONS} {EVENTS} {RECENT_SALT} {marks}"));
             database.commit()?;
         }
         Some(FORMAT_VERSION) => {}
@@ -66,9 +70,8 @@ pub(super) fn open_temporary(schema: &str) -> Result<Database, StoreError> {
     Ok(database)
 }
 
-/// `scope` is a table's name, or the most problems to look for in the whole database.
-fn check_integrity(connection: &Connection, scope: &str, place: &str) -> Result<(), StoreError> {
-    let check = connection.query_row(&format!("PRAGMA integrity_check({scope})"), [], |row| row.get::<_, String>(0));
+fn check_integrity(connection: &Connection, place: &str) -> Result<(), StoreError> {
+    let check = connection.query_row("PRAGMA integrity_check(1)", [], |row| row.get::<_, String>(0));
     let verdict = check.map_err(|error| explain(place, &error))?;
     if verdict == "ok" { Ok(()) } else { Err(damaged(place, verdict.replace('\n', " "))) }
 }

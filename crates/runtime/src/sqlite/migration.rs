@@ -9,7 +9,7 @@ use stepwell_service::decode;
 
 use super::changes::Changes;
 use super::database::{Database, Reading, bytes_in};
-use super::schema::{EVENTS, EXECUTIONS, FORMAT_VERSION, RECENT_WRITES};
+use super::schema::{EVENTS, EXECUTIONS, FORMAT_VERSION, RECENT_SALT};
 use super::{rows, tables};
 
 /// How much is held in memory between reading it and writing it again.
@@ -27,6 +27,12 @@ pub(super) fn migrate(database: &mut Database, version: i64) {
     if version < 3 {
         pack_executions(database);
         seal_records(database);
+    }
+    if version == 3 {
+        file_recent_writes(database);
+    }
+    if version < 4 {
+        database.write_all(RECENT_SALT);
     }
     database.write_all(&format!("PRAGMA user_version = {FORMAT_VERSION}"));
 }
@@ -49,7 +55,7 @@ fn pack_executions(database: &mut Database) {
         ALTER TABLE executions RENAME TO old_executions;
         ALTER TABLE events RENAME TO old_events;
     ";
-    database.write_all(&format!("{set_aside} {EXECUTIONS} {EVENTS} {RECENT_WRITES}"));
+    database.write_all(&format!("{set_aside} {EXECUTIONS} {EVENTS}"));
 
     let summaries = "SELECT rowid, key, summary FROM old_executions WHERE rowid > ? ORDER BY rowid";
     convert(database, "an execution", summaries, |changes, _: i64, json| {
@@ -73,6 +79,17 @@ fn seal_records(database: &mut Database) {
         changes.set(key, Some(json.to_vec()));
         Some(())
     });
+}
+
+/// Format 3 had its recent writes in a table, with a row for each commit.
+fn file_recent_writes(database: &mut Database) {
+    let mut changes = Changes::default();
+    database.read_each("a recent write", "SELECT changes FROM recent_writes ORDER BY id", [], |row| {
+        let appended = rows::unseal(bytes_in(row, 0)).and_then(|mut unpacker| changes.append_packed(&mut unpacker));
+        if appended.is_some() { Reading::Continues } else { Reading::Damaged }
+    });
+    tables::write(database, &changes);
+    database.write_all("DROP TABLE recent_writes");
 }
 
 /// Has `rewrite` turn each row into changes, and writes those. A row has its rowid, a key and some JSON.

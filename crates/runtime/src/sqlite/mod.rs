@@ -6,6 +6,7 @@ mod events;
 mod faults;
 mod folder;
 mod migration;
+mod recent;
 mod rows;
 mod schema;
 mod spill;

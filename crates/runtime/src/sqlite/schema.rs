@@ -1,7 +1,7 @@
 //! The tables of the current storage format.
 
 /// The version of the storage format: of the schema, and of every record and blob in it.
-pub(super) const FORMAT_VERSION: i64 = 3;
+pub(super) const FORMAT_VERSION: i64 = 4;
 
 /// Each value is JSON, followed by a checksum.
 pub(super) const RECORDS: &str = "CREATE TABLE records (key TEXT PRIMARY KEY, value BLOB NOT NULL);";
@@ -26,8 +26,8 @@ pub(super) const EXECUTIONS: &str = "
 /// Each row is a chunk of one history, at the [`position`] of its last event.
 pub(super) const EVENTS: &str = "CREATE TABLE events (position INTEGER PRIMARY KEY, chunk BLOB NOT NULL);";
 
-/// Each row holds the writes of one commit, until they are moved to the other tables.
-pub(super) const RECENT_WRITES: &str = "CREATE TABLE recent_writes (id INTEGER PRIMARY KEY, changes BLOB NOT NULL);";
+/// Its one row says which entries in the file of recent writes count.
+pub(super) const RECENT_SALT: &str = "CREATE TABLE recent_salt AS SELECT random() AS salt;";
 
 /// Orders the events of all executions. It is one number, so that the table needs no index.
 ///

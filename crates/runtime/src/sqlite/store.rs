@@ -1,13 +1,13 @@
 //! The store that survives a restart.
 //!
 //! SQLite writes a whole page for each table and index that a commit touches, which is most of what a small commit
-//! would cost. So a small commit becomes one row of `recent_writes`, and its writes are *filed* in the other tables
+//! would cost. So a small commit is appended to the file of [`RecentWrites`], and its writes are *filed* in the tables
 //! later, together with those of many commits. Until then they are kept in memory too, where reads find them. A record
 //! that is written and deleted again in that time is never filed at all.
 
 use std::collections::BTreeMap;
 use std::fs::File;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
@@ -16,11 +16,16 @@ use stepwell_engine::Event;
 use stepwell_service::{Listing, Order, Status, Store, StoreError, Summary};
 
 use super::changes::Changes;
-use super::database::{Database, Reading, bytes_in};
+use super::database::Database;
+use super::faults::explain_io;
+use super::recent::RecentWrites;
 use super::{folder, rows, tables};
 
+const DATABASE_FILE: &str = "stepwell.db";
+const RECENT_FILE: &str = "stepwell.recent";
+
 /// A larger commit is filed at once, since writing it twice would cost more than its pages do.
-const MAX_SMALL_COMMIT_BYTES: usize = 16 * 1024;
+const MAX_SMALL_COMMIT_BYTES: usize = 64 * 1024;
 
 /// Recent writes are filed when they come to this much. It takes a few milliseconds.
 const MAX_UNFILED_BYTES: usize = 256 * 1024;
@@ -29,9 +34,11 @@ const MAX_UNFILED_BYTES: usize = 256 * 1024;
 #[derive(Debug)]
 pub struct SqliteStore {
     database: Database,
+    recent: RecentWrites,
+    recent_path: PathBuf,
     /// The writes since the last commit, unless they have been filed.
     uncommitted: Changes,
-    /// What `recent_writes` holds.
+    /// What `recent` holds.
     unfiled: Changes,
     /// The summaries that were filed last. An execution is mostly described right after it has changed.
     last_filed: BTreeMap<u64, Arc<Summary>>,
@@ -42,35 +49,37 @@ pub struct SqliteStore {
 }
 
 impl SqliteStore {
+    /// The names of the files in a data folder that hold machines and executions.
+    pub const FILES: [&str; 4] = [DATABASE_FILE, "stepwell.db-wal", "stepwell.db-shm", RECENT_FILE];
+
     /// Opens the data in `folder`, creating both if need be.
     ///
     /// Nothing that was stored is changed before the first commit, so damage that is found until then leaves the file
     /// as it was.
     pub fn open(folder: &Path) -> Result<Self, StoreError> {
         let lock = folder::lock(folder)?;
+        let mut database = folder::open_database(&folder.join(DATABASE_FILE))?;
+        let recent_path = folder.join(RECENT_FILE);
+        let (recent, unfiled) =
+            RecentWrites::open(&recent_path, &mut database).map_err(|error| explain_io(&recent_path, &error))?;
         let mut store = Self {
-            database: folder::open_database(&folder.join("stepwell.db"))?,
+            database,
+            recent,
+            recent_path,
             uncommitted: Changes::default(),
-            unfiled: Changes::default(),
+            unfiled,
             last_filed: BTreeMap::new(),
             unfiled_arns: FxHashMap::default(),
             _lock: lock,
         };
-        let sql = "SELECT changes FROM recent_writes ORDER BY id";
-        store.database.read_each("a recent write", sql, [], |row| {
-            store.unfiled.append_packed(bytes_in(row, 0)).map_or(Reading::Damaged, |()| Reading::Continues)
-        });
         store.file();
         Ok(store)
     }
 
     /// Moves all writes to their tables, in a transaction that the next commit ends.
     fn file(&mut self) {
+        self.recent.renew_salt(&mut self.database);
         let mut changes = std::mem::take(&mut self.unfiled);
-        if !changes.is_empty() {
-            self.database.begin();
-            self.database.write("DELETE FROM recent_writes", []);
-        }
         changes.append(std::mem::take(&mut self.uncommitted));
         if !changes.is_empty() {
             tables::write(&mut self.database, &changes);
@@ -110,7 +119,7 @@ impl Store for SqliteStore {
     }
 
     fn keys(&mut self, prefix: &str) -> Vec<String> {
-        tables::record_keys(self.up_to_date(Changes::touch_records), prefix)
+        tables::record_keys(self.up_to_date(|changes| changes.touch_records(prefix)), prefix)
     }
 
     fn clear(&mut self, prefix: &str) {
@@ -176,10 +185,30 @@ impl Store for SqliteStore {
         let is_much = self.uncommitted.bytes() > MAX_SMALL_COMMIT_BYTES || self.unfiled.bytes() > MAX_UNFILED_BYTES;
         if is_much || self.database.is_in_transaction() {
             self.file();
-        } else if !self.uncommitted.is_empty() {
-            self.database.write("INSERT INTO recent_writes (changes) VALUES (?)", [self.uncommitted.pack()]);
+        }
+        self.database.commit()?;
+        if !self.uncommitted.is_empty() {
+            if let Err(error) = self.recent.append(&self.uncommitted) {
+                return Err(self.database.report(explain_io(&self.recent_path, &error)));
+            }
             self.unfiled.append(std::mem::take(&mut self.uncommitted));
         }
-        self.database.commit()
+        Ok(())
+    }
+}
+
+impl Drop for SqliteStore {
+    /// Files the recent writes, so that after an orderly stop the database alone holds everything.
+    fn drop(&mut self) {
+        // An open transaction has writes that were never committed, and is rolled back.
+        if self.database.is_in_transaction() {
+            return;
+        }
+        self.uncommitted = Changes::default();
+        self.file();
+        // If either step fails, the next start finds the writes where they are.
+        if self.database.commit().is_ok() {
+            let _ = self.recent.empty();
+        }
     }
 }

@@ -107,7 +107,7 @@ fn summaries(database: &mut Database, sql: &str, parameters: impl Params) -> Vec
         let details = bytes_in(row, 1);
         let Some(summary) = rows::unpack_summary(listing, details) else { return Reading::Damaged };
         summaries.push(Arc::new(summary));
-        bytes += listing.len() + details.len();
+        bytes += listing.len() + rows::full_size(details);
         if bytes < BYTES_PER_READ { Reading::Continues } else { Reading::Done }
     });
     summaries
@@ -161,7 +161,7 @@ pub(super) fn events(database: &mut Database, key: u64, order: Order, limit: usi
             Order::After(_) => events.extend(wanted),
             Order::Before(_) => events.extend(wanted.rev()),
         }
-        bytes += blob.len();
+        bytes += rows::full_size(blob);
         let has_enough = events.len() >= limit || (bytes >= BYTES_PER_READ && !events.is_empty());
         if has_enough { Reading::Done } else { Reading::Continues }
     });
