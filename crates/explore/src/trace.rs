@@ -6,7 +6,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use stepwell_analysis::history::{self, History, Status};
 use stepwell_analysis::scenario::DEFAULT_START;
 use stepwell_asl::{Object, Program, StateId, StateKind, Timestamp, Value, object};
-use stepwell_engine::{Decision, Ending, EventType, Failure, Outcome};
+use stepwell_engine::{Decision, Ending, Event, EventType, Failure, Outcome};
 use stepwell_shapes::{Seen, Way};
 
 use crate::graph;
@@ -30,7 +30,8 @@ pub(crate) struct Visit {
     /// How it ended. `None` if it was aborted, or if a stumble ended it.
     pub(crate) way: Option<Way>,
     pub(crate) input: Value,
-    pub(crate) variables: Object,
+    /// The variables that it assigned. Keeping all that it could read would take the square of their number.
+    assigned: Option<Object>,
     pub(crate) entered: Timestamp,
     /// The raw result of its work, if that succeeded.
     pub(crate) result: Option<Value>,
@@ -46,14 +47,29 @@ impl Visit {
         let cause = self.stumble.as_ref().and_then(|failure| failure.cause.as_ref());
         cause.is_some_and(|cause| cause.ends_with("The state does not point to a next state."))
     }
+}
 
-    /// What it could read, given the execution's input.
-    pub(crate) fn seen(&self, execution_input: &Value) -> Seen {
-        let execution = object! { "Input" => execution_input.clone(), "StartTime" => DEFAULT_START.to_string() };
-        let context =
-            object! { "Execution" => execution, "State" => object! { "EnteredTime" => self.entered.to_string() } };
-        Seen { input: self.input.clone(), variables: self.variables.clone(), context }
+/// What the visit at a position could read, given the execution's input.
+pub(crate) fn seen_at(program: &Program, trace: &[Visit], position: &[usize], execution_input: &Value) -> Seen {
+    let visit = visit_at(trace, position);
+    let execution = object! { "Input" => execution_input.clone(), "StartTime" => DEFAULT_START.to_string() };
+    let state = object! { "EnteredTime" => visit.entered.to_string() };
+    Seen {
+        input: visit.input.clone(),
+        variables: variables_at(program, trace, position, Object::default()),
+        context: object! { "Execution" => execution, "State" => state },
     }
+}
+
+/// The variables in scope at a position of a flow that started with `outer`.
+fn variables_at(program: &Program, trace: &[Visit], position: &[usize], outer: Object) -> Object {
+    let assignments = trace[..position[0]].iter().filter_map(|visit| visit.assigned.as_ref());
+    let variables = assignments.fold(outer, |variables, assigned| variables.merged(assigned));
+    let [index, flow, rest @ ..] = position else { return variables };
+    let visit = &trace[*index];
+    // A Distributed Map's children see none of their parent's variables.
+    let is_distributed = matches!(&program[visit.state].kind, StateKind::Map(map) if map.distributed.is_some());
+    variables_at(program, &visit.inner[*flow], rest, if is_distributed { Object::default() } else { variables })
 }
 
 /// The visit at a position.
@@ -175,7 +191,7 @@ pub(crate) fn of(program: &Program, executions: &[Execution]) -> Trace {
             builder.map_runs.entry(map).or_default().push_back(children);
         }
     }
-    builder.flow(own, 0, Object::default())
+    builder.flow(own, 0)
 }
 
 struct Builder<'a> {
@@ -185,7 +201,7 @@ struct Builder<'a> {
 }
 
 impl Builder<'_> {
-    fn flow(&mut self, execution: &Execution, first: usize, mut variables: Object) -> Trace {
+    fn flow(&mut self, execution: &Execution, first: usize) -> Trace {
         let mut trace = Vec::new();
         let mut next = Some(first);
         while let Some(index) = next {
@@ -205,25 +221,24 @@ impl Builder<'_> {
                 state,
                 way,
                 input: visit.input().cloned().unwrap_or_default(),
-                variables: variables.clone(),
+                assigned: visit.exited.as_ref().and_then(Event::assigned).cloned(),
                 entered: visit.entered.time,
                 result: if let Some(Outcome::Succeeded(result)) = outcome { Some(result.clone()) } else { None },
                 stumble,
-                inner: self.inner(execution, visit, state, &variables),
+                inner: self.inner(execution, visit, state),
             });
-            variables = visit.variables_after(&variables);
             next = visit.next;
         }
         trace
     }
 
-    fn inner(&mut self, execution: &Execution, visit: &history::Visit, id: StateId, variables: &Object) -> Vec<Trace> {
+    fn inner(&mut self, execution: &Execution, visit: &history::Visit, id: StateId) -> Vec<Trace> {
         let Some(attempt) = visit.attempts.last() else { return Vec::new() };
         let state = &self.program[id];
         if let StateKind::Parallel(branches) = &state.kind {
             let firsts: FxHashMap<StateId, usize> =
                 attempt.flows.iter().filter_map(|first| Some((*execution.states.get(*first)?, *first))).collect();
-            let trace = |first: Option<&usize>| first.map(|first| self.flow(execution, *first, variables.clone()));
+            let trace = |first: Option<&usize>| first.map(|first| self.flow(execution, *first));
             return branches
                 .iter()
                 .map(|branch| firsts.get(&branch.start))
@@ -232,11 +247,9 @@ impl Builder<'_> {
                 .collect();
         }
         let mut iterations: Vec<(&Execution, usize)> = attempt.flows.iter().map(|first| (execution, *first)).collect();
-        let mut variables = variables.clone();
         if let Some(map_runs) = self.map_runs.get_mut(&id) {
             let children = visit.attempts.iter().filter_map(|_| map_runs.pop_front()).last();
             iterations = children.into_iter().flatten().map(|child| (child, 0)).collect();
-            variables = Object::default();
         }
         let has_failed = |(execution, first): &&(&Execution, usize)| {
             let history = &execution.history;
@@ -244,6 +257,6 @@ impl Builder<'_> {
         };
         let failed = iterations.iter().skip(MAX_ITERATIONS).find(has_failed);
         let kept = iterations.iter().take(MAX_ITERATIONS).chain(failed);
-        kept.map(|(execution, first)| self.flow(execution, *first, variables.clone())).collect()
+        kept.map(|(execution, first)| self.flow(execution, *first)).collect()
     }
 }

@@ -115,7 +115,7 @@ const EMPTY: Trie = Trie { index: 0, depth: 0 };
 pub(crate) struct Needs {
     nodes: IndexSet<Node, FxBuildHasher>,
     tries: IndexSet<TrieNode, FxBuildHasher>,
-    parts: IndexSet<Part>,
+    parts: IndexSet<Part, FxBuildHasher>,
     merged: FxHashMap<(Trie, Trie, usize), Trie>,
     softened: FxHashMap<Trie, Trie>,
     /// How many more merges of tries may be worked out. It bounds the cost of a definition that defeats the sharing.
@@ -127,7 +127,7 @@ impl Needs {
         Self {
             nodes: IndexSet::from_iter([Node::default()]),
             tries: IndexSet::from_iter([TrieNode::Empty]),
-            parts: IndexSet::new(),
+            parts: IndexSet::default(),
             merged: FxHashMap::default(),
             softened: FxHashMap::default(),
             merges_left: 0,

@@ -10,6 +10,7 @@ use super::record::Site;
 use crate::graph::{self, Goal};
 use crate::machine::Error;
 use crate::planner::{Aim, Cut, Planner};
+use crate::trace;
 use crate::trial::{Quality, Variation};
 
 /// After this much work, in moves and decisions, no more is started. It takes some seconds.
@@ -164,7 +165,8 @@ impl Search<'_, '_> {
         };
         let mut approaches = vec![Approach::default()];
         if cut == Cut::Before {
-            let seen = site.visit().seen(&site.trial.script.input);
+            let program = &self.bench.machine.program;
+            let seen = trace::seen_at(program, &site.trial.trace, &site.position, &site.trial.script.input);
             approaches.extend(
                 [Side::Right, Side::Left].map(|side| Approach { alternative: 0, pinned: Some((side, seen.clone())) }),
             );
