@@ -57,7 +57,7 @@ build_arm64() {
 # workspace and other such projects have compiled.
 reuse_builds() {
     mkdir -p "$scratch/.cargo"
-    printf '%s\n' '[profile.dev]' 'debug = false' 'package."*".debug-assertions = true' >"$scratch/.cargo/config.toml"
+    printf '%s\n' '[profile.dev]' 'debug = false' >"$scratch/.cargo/config.toml"
 }
 
 # isolated COMMAND...: runs it in a network that has only loopback.
