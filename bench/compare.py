@@ -4,7 +4,7 @@
 usage: compare.py PEERS [PART...]
 
 PEERS is a folder whose bin and node_modules hold the peers. The parts are endpoint, mocked, waiting, latency, library,
-commands, projects, worker, function and growth; by default all are run.
+commands, projects, worker, function, growth and builds; by default all are run.
 """
 
 import contextlib
@@ -18,6 +18,7 @@ import time
 from pathlib import Path
 
 import workloads
+from builds import builds
 from growth import growth
 from real_projects import projects
 from servers import OFFLINE, RELEASE, ROOT, STEPWELL, Json, Process, Server, invoke, peer, stepwell
@@ -45,6 +46,18 @@ def cost(server: Server, name: str, definition: Json, data: Json, expected: Json
     return (server.cpu_ms() - before) / runs
 
 
+def floor_cost(operations: list[str]) -> float:
+    """The CPU milliseconds that the least possible server takes for these requests."""
+    with tempfile.NamedTemporaryFile() as file:
+        command = [str(RELEASE / "bare-server"), "{port}", file.name]
+        with contextlib.closing(Server(command, {})) as server:
+            before = server.cpu_ms()
+            for _run in range(1000):
+                for operation in operations:
+                    server.call(operation, activityArn=workloads.ACTIVITY)
+            return (server.cpu_ms() - before) / 1000
+
+
 def endpoint(peers: Path) -> None:
     installed = [name for name in PEERS if name == "ministack" or (peers / "bin" / name).exists()]
     row("Workload", "In memory", "Stored", *installed, "Stored, times cheaper than ministack", "Than the fastest peer")
@@ -56,6 +69,9 @@ def endpoint(peers: Path) -> None:
             costs = [cost(server, name, definition, data, expected) for server in ours + theirs]
             ratios = [its / float(costs[1]) if isinstance(its, float) else "" for its in costs[2:]]
             row(name, *costs, ratios[0], min((ratio for ratio in ratios if isinstance(ratio, float)), default=""))
+    row("The floor of hello", "", floor_cost(["StartExecution", "DescribeExecution"]))
+    with_task = ["StartExecution", "GetActivityTask", "SendTaskSuccess", "DescribeExecution"]
+    row("The floor of activity", "", floor_cost(with_task))
 
 
 def mocked(peers: Path) -> None:
@@ -207,7 +223,7 @@ def function(_: Path) -> None:
 if __name__ == "__main__":
     PARTS = {
         part.__name__: part
-        for part in (endpoint, mocked, waiting, latency, library, commands, projects, worker, function, growth)
+        for part in (endpoint, mocked, waiting, latency, library, commands, projects, worker, function, growth, builds)
     }
     if len(sys.argv) < 2:
         sys.exit(__doc__)

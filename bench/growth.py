@@ -39,25 +39,36 @@ def long_machine(scale: int) -> dict[str, float]:
     }
 
 
-def saga(scale: int) -> dict[str, float]:
-    """Each step reads an item into a variable of its own, and may fail or be refused."""
-    steps = 20 * scale
+def steps_of_a_saga(steps: int, gives_up: bool) -> Json:
+    """Each step reads an item into a variable of its own. If that fails, the saga either gives up or goes on."""
     states: dict[str, Json] = {}
     for step in range(steps):
+        after_failure = "Refused" if gives_up else f"Get{step + 1}"
         states[f"Get{step}"] = {
             "Type": "Task",
             "Resource": "arn:aws:states:::dynamodb:getItem",
             "Parameters": {"TableName": "stock", "Key": {"id": {"S.$": "$.id"}}},
             "Assign": {f"item{step}.$": "$"},
             "ResultPath": "$.found",
-            "Catch": [{"ErrorEquals": ["States.ALL"], "Next": "Refused"}],
+            "Catch": [{"ErrorEquals": ["States.ALL"], "ResultPath": "$.error", "Next": after_failure}],
             "Next": f"Check{step}",
         }
         present = {"Variable": "$.found.Item", "IsPresent": True, "Next": f"Get{step + 1}"}
-        states[f"Check{step}"] = {"Type": "Choice", "Choices": [present], "Default": "Refused"}
-    states |= {f"Get{steps}": {"Type": "Succeed"}, "Refused": {"Type": "Fail"}}
-    file = write("saga.json", workloads.machine(states))
-    return {"validate, 40 states": cpu_ms("validate", file), "explore, 40 states": cpu_ms("explore", file)}
+        states[f"Check{step}"] = {"Type": "Choice", "Choices": [present], "Default": after_failure}
+    states[f"Get{steps}"] = {"Type": "Succeed"}
+    if gives_up:
+        states["Refused"] = {"Type": "Fail"}
+    return workloads.machine(states)
+
+
+def saga(scale: int) -> dict[str, float]:
+    goes_on = write("goes-on.json", steps_of_a_saga(20 * scale, gives_up=False))
+    gives_up = write("gives-up.json", steps_of_a_saga(20 * scale, gives_up=True))
+    return {
+        "validate, 40 states": cpu_ms("validate", gives_up),
+        "explore, 40 states that go on after a failure": cpu_ms("explore", goes_on),
+        "explore, 40 states that each give up": cpu_ms("explore", gives_up),
+    }
 
 
 def many_machines(scale: int) -> dict[str, float]:

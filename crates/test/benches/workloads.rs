@@ -26,12 +26,13 @@ async fn median_millis(workflow: &Workflow, input: &Value) -> Result<f64, stepwe
 #[tokio::main(flavor = "current_thread")]
 async fn main() -> Result<(), Box<dyn Error>> {
     let flaky = |payload| Mock::fails("Lambda.ServiceException", "").times(2).then(Mock::returns_payload(payload));
+    let items = vec![json!({"sku": "tea", "quantity": 1}); 3];
     let orders = (Workflow::from_file("../../infra/template.yaml").machine("Orders").load()?)
-        .mock("Validate", flaky(json!({"id": "A-1", "items": [1, 2, 3]})))
+        .mock("Validate", flaky(json!({"id": "A-1", "items": items})))
         .mock("Ask for approval", flaky(json!({"approved": true})))
         .mock("Check stock", flaky(json!({})))
         .mock("Charge", flaky(json!({})))
-        .mock("Pack", Mock::returns([1]));
+        .mock("Pack", Mock::returns([json!({"label": "A-1/1", "grams": 300})]));
     let mut medians = json!({"order with retries": median_millis(&orders, &json!({})).await?});
     for folder in std::env::args().skip(1).filter(|argument| !argument.starts_with('-')) {
         for entry in fs::read_dir(&folder)? {
