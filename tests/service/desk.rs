@@ -100,8 +100,17 @@ impl Desk {
 
     /// Makes a request, and runs all that can run. The result is `None` if the request is not answered yet.
     pub(crate) fn send(&mut self, operation: &str, body: &Json) -> Result<Option<Result<Json, ApiError>>, StoreError> {
+        self.service.run(self.now(), &|| false);
+        self.send_at_once(operation, body)
+    }
+
+    /// Like [`send`](Self::send), but the request comes before what is due has run.
+    pub(crate) fn send_at_once(
+        &mut self,
+        operation: &str,
+        body: &Json,
+    ) -> Result<Option<Result<Json, ApiError>>, StoreError> {
         let wall = self.now();
-        self.service.run(wall, &|| false);
         self.service.call(1, operation, None, &Value::parse(&body.to_string()).unwrap(), wall);
         self.service.run(wall, &|| false);
         for output in self.service.commit()? {

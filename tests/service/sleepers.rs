@@ -151,3 +151,39 @@ fn each_branch_gets_its_task_once() {
         assert_eq!(desk.output("wide"), json!((0..count).collect::<Vec<_>>()));
     }
 }
+
+#[test]
+fn a_late_answer_does_not_overtake_a_timeout_that_stands_in_line() {
+    for operation in ["SendTaskSuccess", "SendTaskFailure", "SendTaskHeartbeat"] {
+        let mut desk = with_queued_tasks(&["late"]);
+        let answer = json!({"taskToken": desk.take_task(), "output": "1"});
+        desk.wall = 2 * DAY;
+        let mut desk = desk.restart(Clock::Real);
+        let refusal = desk.send_at_once(operation, &answer).unwrap().unwrap().unwrap_err();
+        assert_eq!(refusal.code, "TaskTimedOut", "{operation}");
+        assert_eq!(desk.describe("late")["error"], "States.Timeout");
+    }
+}
+
+#[test]
+fn an_execution_whose_time_ran_out_is_neither_worked_on_nor_aborted() {
+    let mut limited = only("Work", work());
+    limited["TimeoutSeconds"] = json!(60);
+    let mut desk = Desk::stored(Clock::Real);
+    desk.start("queued", &limited, &json!("stale")).unwrap();
+    desk.start("patient", &only("Work", work()), &json!("fresh")).unwrap();
+    desk.wall = DAY;
+
+    let mut desk = desk.restart(Clock::Real);
+    let task = desk.send_at_once("GetActivityTask", &json!({"activityArn": arn("activity:work")}));
+    assert_eq!(task.unwrap().unwrap().unwrap()["input"], r#""fresh""#);
+    assert_eq!(desk.status("queued"), "TIMED_OUT");
+
+    let mut desk = Desk::stored(Clock::Real);
+    desk.start("stopped", &limited, &json!({})).unwrap();
+    desk.wall = DAY;
+    let mut desk = desk.restart(Clock::Real);
+    let answer = desk.send_at_once("StopExecution", &json!({"executionArn": arn("execution:stopped:run")}));
+    assert_eq!(answer.unwrap().unwrap().unwrap()["stopDate"], desk.describe("stopped")["stopDate"]);
+    assert_eq!(desk.status("stopped"), "TIMED_OUT");
+}

@@ -54,21 +54,21 @@ pub(super) fn list(service: &ServiceState, request: &Request<'_>) -> Answer {
 
 /// Hands out the activity's oldest task, or else holds the poll until one comes.
 pub(super) fn get_task(service: &mut ServiceState, request: &Request<'_>) -> Answer<()> {
-    let activity = &service.activities.get(activity_arn(request)?)?.arn;
+    let activity = service.activities.get(activity_arn(request)?)?.arn.clone();
     let name = request.text("workerName");
-    let Some(task) = service.queues.take_task(activity) else {
-        return service.queues.add_poll(activity, request.caller, name, service.wall);
-    };
-    let handed_out = turns::change(service, task.execution, |turn| {
-        let call = turn.run.open_call(task.attempt)?;
-        tasks::hand_out(turn, &call, Worker { caller: Some(request.caller), name });
-        Some(())
-    });
-    if handed_out.flatten().is_none() {
-        debug_assert!(false, "a task leaves its queue when its attempt closes");
-        service.outbox.reply(request.caller, Ok(object! {}));
+    while let Some(task) = service.queues.take_task(&activity) {
+        // The task's time may have run out, and then the worker gets the next one.
+        turns::catch_up(service, task.execution);
+        let handed_out = turns::change(service, task.execution, |turn| {
+            let call = turn.run.open_call(task.attempt)?;
+            tasks::hand_out(turn, &call, Worker { caller: Some(request.caller), name: name.clone() });
+            Some(())
+        });
+        if handed_out.flatten().is_some() {
+            return Ok(());
+        }
     }
-    Ok(())
+    service.queues.add_poll(&activity, request.caller, name, service.wall)
 }
 
 fn activity_arn<'a>(request: &Request<'a>) -> Answer<&'a str> {

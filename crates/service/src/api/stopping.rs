@@ -16,16 +16,22 @@ const REDRIVE_TOKENS: usize = 10;
 const REDRIVE_TOKEN_MILLIS: i64 = 15 * 60 * 1000;
 
 pub(super) fn stop(service: &mut ServiceState, request: &Request<'_>) -> Answer {
-    let summary = request.standard_execution(&mut service.storage)?;
+    let key = request.standard_execution(&mut service.storage)?.identity.key;
+    turns::catch_up(service, key);
     let reason = Failure { error: request.text("error"), cause: request.text("cause") };
-    let stopped = turns::change(service, summary.identity.key, |turn| {
+    let stopped = turns::change(service, key, |turn| {
         turn.run.engine_mut().abort(turn.now, reason);
         turn.run.engine().now()
     });
-    if stopped.is_none() && summary.ending.is_none() {
+    if let Some(time) = stopped {
+        return Ok(object! { "stopDate" => epoch_seconds(time) });
+    }
+    // It had closed before, perhaps only while catching up.
+    let summary = request.standard_execution(&mut service.storage)?;
+    if summary.ending.is_none() {
         service.storage.store().report_damage(&format!("{} is running, but not marked as open", summary.identity.arn));
     }
-    Ok(response! { "stopDate" => stopped.or(summary.stop_time).map(epoch_seconds) })
+    Ok(response! { "stopDate" => summary.stop_time.map(epoch_seconds) })
 }
 
 pub(super) fn redrive(service: &mut ServiceState, request: &Request<'_>) -> Answer {

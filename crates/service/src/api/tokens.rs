@@ -37,6 +37,7 @@ fn use_token(
     let activity = TokenTarget::activity_of(token);
     let task_is_gone =
         || ApiError::about("TaskTimedOut", activity.as_deref().unwrap_or("Provided task does not exist anymore"));
+    turns::catch_up(service, execution);
     let result = turns::change(service, execution, |turn| {
         let call = turn.run.engine().call(attempt).ok_or_else(task_is_gone)?;
         if !matches!(call.work, Work::Task { token: Some(issued), .. } if issued == token) {

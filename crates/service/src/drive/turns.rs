@@ -36,6 +36,19 @@ pub(crate) fn change<T>(service: &mut ServiceState, key: u64, act: impl FnOnce(&
     Some(result)
 }
 
+/// Lets an execution pass the deadlines that are behind it, ahead of its turn.
+///
+/// After a restart, very many executions may be overdue. A client that comes too late must not overtake a timeout only
+/// because that is still standing in line.
+pub(crate) fn catch_up(service: &mut ServiceState, key: u64) {
+    loading::wake(service, key);
+    while service.scheduler.is_overdue(key, service.wall)
+        && let Some((run, now)) = service.scheduler.check_out(key, service.wall)
+    {
+        run_turn(service, run, now);
+    }
+}
+
 /// Runs the states of the execution whose turn it is. Returns false if none is ready.
 pub(crate) fn run_next(service: &mut ServiceState) -> bool {
     let Some((run, now)) = service.scheduler.check_out_next(service.wall) else { return false };

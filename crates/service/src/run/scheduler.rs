@@ -189,6 +189,12 @@ impl Scheduler {
         Some(self.timelines.now(self.slots.get(&key)?.timeline, wall))
     }
 
+    /// Whether an open execution has a deadline that its clock has left behind.
+    pub(crate) fn is_overdue(&self, key: u64, wall: Timestamp) -> bool {
+        let deadline = self.get(key).and_then(|run| run.engine().deadline());
+        deadline.zip(self.now(key, wall)).is_some_and(|(deadline, now)| deadline < now)
+    }
+
     /// When, on an open execution's clock, anything that shares that clock next moves unprompted.
     pub(crate) fn next_deadline(&self, key: u64) -> Option<Timestamp> {
         self.timelines.next_deadline(self.slots.get(&key)?.timeline)
