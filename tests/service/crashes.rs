@@ -74,19 +74,53 @@ fn commits_do_not_count_without_those_that_were_filed_before_them() {
 }
 
 #[test]
-fn commits_behind_a_lost_one_never_come_back() {
+fn commits_do_not_count_without_a_large_one_that_came_before_them() {
+    let (folder, mut store) = new_store();
+    let power_cut = after_a_crash(&folder);
+    store.set("large", Some(vec![0; 100_000]));
+    store.commit().unwrap();
+    count(&mut store, 1..=1);
+    fs::copy(folder.path().join(RECENT), power_cut.path().join(RECENT)).unwrap();
+    assert_eq!(last(&power_cut), 0);
+}
+
+#[test]
+fn commits_of_an_earlier_start_are_on_the_disk_before_they_are_written_over() {
     let (folder, mut store) = new_store();
     count(&mut store, 1..=3);
-    let power_cut = after_a_crash(&folder);
-    let mut bytes = fs::read(power_cut.path().join(RECENT)).unwrap();
-    bytes[..8].fill(0);
-    fs::write(power_cut.path().join(RECENT), bytes).unwrap();
-
-    let mut store = SqliteStore::open(power_cut.path()).unwrap();
-    assert_eq!(store.get("last"), None);
+    let restarted = after_a_crash(&folder);
+    let mut store = SqliteStore::open(restarted.path()).unwrap();
     store.commit().unwrap();
-    count(&mut store, 9..=9);
-    assert_eq!(last(&after_a_crash(&power_cut)), 9);
+    count(&mut store, 4..=4);
+
+    // SQLite waits for the disk when it writes this file, but not when it writes its log.
+    let power_cut = tempfile::tempdir().unwrap();
+    fs::copy(database(&restarted), database(&power_cut)).unwrap();
+    assert_eq!(last(&power_cut), 3);
+}
+
+#[test]
+fn a_gap_before_later_commits_is_reported_with_a_remedy_that_works() {
+    let (folder, mut store) = new_store();
+    count(&mut store, 1..=3);
+    let whole = fs::read(folder.path().join(RECENT)).unwrap();
+    let entry_length = whole.len() / 3;
+    for place in (0..2 * entry_length).step_by(3) {
+        let damaged = after_a_crash(&folder);
+        let path = damaged.path().join(RECENT);
+        let mut bytes = whole.clone();
+        bytes[place] ^= 0x55;
+        fs::write(&path, &bytes).unwrap();
+
+        let whole_entries = place / entry_length;
+        let sound_length = whole_entries * entry_length;
+        let fault = SqliteStore::open(damaged.path()).unwrap().commit().unwrap_err().to_string();
+        assert!(fault.contains(&format!("cut the file to {sound_length} bytes")), "{fault}");
+        assert_eq!(fs::read(&path).unwrap(), bytes);
+
+        fs::write(&path, &bytes[..sound_length]).unwrap();
+        assert_eq!(usize::from(last(&damaged)), whole_entries);
+    }
 }
 
 #[test]

@@ -135,6 +135,12 @@ impl Database {
         self.fault.clone().map_or(Ok(()), Err)
     }
 
+    /// Waits until all that has been committed is on the disk.
+    pub(super) fn sync(&mut self) -> Result<(), StoreError> {
+        self.write_all("PRAGMA wal_checkpoint;");
+        self.fault.clone().map_or(Ok(()), Err)
+    }
+
     fn check<T: Default>(&mut self, result: rusqlite::Result<T>) -> T {
         result.unwrap_or_else(|error| {
             self.fault.get_or_insert_with(|| explain(&self.place, &error));

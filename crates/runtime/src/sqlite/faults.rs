@@ -35,6 +35,15 @@ fn unusable(place: impl Display, error: impl Display) -> StoreError {
     StoreError(format!("cannot use {place}: {error}"))
 }
 
+/// The file of recent writes cannot be read from `offset` on, though later commits follow.
+pub(super) fn gap(path: &Path, offset: usize) -> StoreError {
+    StoreError(format!(
+        "{} is damaged at byte {offset}, perhaps by a power cut. It has been left as it is. Restore its folder from a \
+         copy, or cut the file to {offset} bytes to go on without the last changes",
+        path.display()
+    ))
+}
+
 pub(super) fn damaged(place: &str, detail: impl Display) -> StoreError {
     StoreError(format!(
         "{place} is damaged ({detail}). It has been left as it is. Restore it from a copy, or move its folder away to \

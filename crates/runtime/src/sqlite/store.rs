@@ -7,7 +7,7 @@
 
 use std::collections::BTreeMap;
 use std::fs::File;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
@@ -17,7 +17,6 @@ use stepwell_service::{Listing, Order, Status, Store, StoreError, Summary};
 
 use super::changes::Changes;
 use super::database::Database;
-use super::faults::explain_io;
 use super::recent::RecentWrites;
 use super::{folder, rows, tables};
 
@@ -35,7 +34,6 @@ const MAX_UNFILED_BYTES: usize = 256 * 1024;
 pub struct SqliteStore {
     database: Database,
     recent: RecentWrites,
-    recent_path: PathBuf,
     /// The writes since the last commit, unless they have been filed.
     uncommitted: Changes,
     /// What `recent` holds.
@@ -59,13 +57,10 @@ impl SqliteStore {
     pub fn open(folder: &Path) -> Result<Self, StoreError> {
         let lock = folder::lock(folder)?;
         let mut database = folder::open_database(&folder.join(DATABASE_FILE))?;
-        let recent_path = folder.join(RECENT_FILE);
-        let (recent, unfiled) =
-            RecentWrites::open(&recent_path, &mut database).map_err(|error| explain_io(&recent_path, &error))?;
+        let (recent, unfiled) = RecentWrites::open(&folder.join(RECENT_FILE), &mut database)?;
         let mut store = Self {
             database,
             recent,
-            recent_path,
             uncommitted: Changes::default(),
             unfiled,
             last_filed: BTreeMap::new(),
@@ -78,10 +73,10 @@ impl SqliteStore {
 
     /// Moves all writes to their tables, in a transaction that the next commit ends.
     fn file(&mut self) {
-        self.recent.renew_salt(&mut self.database);
         let mut changes = std::mem::take(&mut self.unfiled);
         changes.append(std::mem::take(&mut self.uncommitted));
-        if !changes.is_empty() {
+        if !changes.is_empty() || self.recent.is_salt_used() {
+            self.recent.renew_salt(&mut self.database);
             tables::write(&mut self.database, &changes);
             self.last_filed = changes.summaries;
             self.unfiled_arns.clear();
@@ -188,9 +183,7 @@ impl Store for SqliteStore {
         }
         self.database.commit()?;
         if !self.uncommitted.is_empty() {
-            if let Err(error) = self.recent.append(&self.uncommitted) {
-                return Err(self.database.report(explain_io(&self.recent_path, &error)));
-            }
+            self.recent.append(&self.uncommitted, &mut self.database)?;
             self.unfiled.append(std::mem::take(&mut self.uncommitted));
         }
         Ok(())
@@ -208,7 +201,7 @@ impl Drop for SqliteStore {
         self.file();
         // If either step fails, the next start finds the writes where they are.
         if self.database.commit().is_ok() {
-            let _ = self.recent.empty();
+            let _ = self.recent.empty(&mut self.database);
         }
     }
 }
