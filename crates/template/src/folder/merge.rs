@@ -5,11 +5,16 @@ use std::path::PathBuf;
 
 use stepwell_asl::Severity;
 
+use super::templates::mentions_machines;
 use crate::Project;
 
-/// Adds `parts` to `project`, so that each ARN names one thing.
-pub(super) fn add(project: &mut Project, mut parts: Vec<Project>) {
-    let has_machines = parts.iter().any(|part| !part.machines.is_empty());
+/// Adds the parts that templates and other files define to `project`, so that each ARN names one thing.
+pub(super) fn add(project: &mut Project, mut templates: Vec<Project>, others: Vec<Project>) {
+    if templates.iter().chain(&others).any(|part| !part.machines.is_empty()) {
+        templates.iter_mut().filter(|part| part.machines.is_empty()).for_each(tolerate_faults);
+    }
+    let mut parts = templates;
+    parts.extend(others);
     parts.sort_by_key(|part| part.machines.is_empty());
     // The part that defines each machine and function.
     let mut owners = HashMap::<String, PathBuf>::new();
@@ -17,9 +22,6 @@ pub(super) fn add(project: &mut Project, mut parts: Vec<Project>) {
     for mut part in parts {
         if part.machines.is_empty() {
             part.functions.retain(|function| !owners.contains_key(&function.arn));
-            for fault in part.diagnostics.iter_mut().filter(|_| has_machines) {
-                fault.diagnostic.severity = Severity::Warning;
-            }
         } else if let Some((arn, owner)) = arns(&part).find_map(|arn| owners.get_key_value(arn)) {
             // They cannot be deployed together, so they are alternatives, such as one workflow for SAM and Terraform.
             let message = format!("{} is left out, since {} defines {arn} too", part.path.display(), owner.display());
@@ -29,6 +31,13 @@ pub(super) fn add(project: &mut Project, mut parts: Vec<Project>) {
         owners.extend(arns(&part).map(|arn| (arn.clone(), part.path.clone())));
         part.resources.retain(|resource| resources.insert(resource.arn.clone()));
         project.extend(part);
+    }
+}
+
+/// A template that has no machines must do no harm to those that have. But a fault may be why none was read from it.
+fn tolerate_faults(template: &mut Project) {
+    for fault in template.diagnostics.iter_mut().filter(|fault| !mentions_machines(&fault.source.text)) {
+        fault.diagnostic.severity = Severity::Warning;
     }
 }
 

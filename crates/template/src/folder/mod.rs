@@ -20,7 +20,7 @@ pub(crate) fn read(folder: &Path, options: &LoadOptions) -> Result<Project, Load
     if assembly::is_assembly(folder) {
         let mut project = Project::empty(folder, FileKind::Template);
         let stacks = assembly::stacks(folder, &mut project)?;
-        merge::add(&mut project, cloudformation::read(stacks, options));
+        merge::add(&mut project, cloudformation::read(stacks, options), Vec::new());
         return require_machine(project);
     }
     let files = tree::files(folder).ok_or_else(|| {
@@ -45,13 +45,12 @@ pub(crate) fn read_files(folder: &Path, files: &[PathBuf], options: &LoadOptions
     }
     let documents = Documents::read(files, &mut project);
     stacks.extend(templates::stacks(documents.templates, &stacks, folder));
-    let mut parts = cloudformation::read(stacks, options);
+    let parts = cloudformation::read(stacks, options);
 
     let mut configurations: Vec<PathBuf> =
         files.iter().filter(|file| tree::is_terraform(file)).map(|file| tree::folder_of(file).to_owned()).collect();
     configurations.dedup();
-    parts.extend(terraform::read(&configurations, folder, options));
-    merge::add(&mut project, parts);
+    merge::add(&mut project, parts, terraform::read(&configurations, folder, options));
     if !project.machines.is_empty() || !project.is_valid() {
         return Ok(project);
     }
@@ -59,13 +58,19 @@ pub(crate) fn read_files(folder: &Path, files: &[PathBuf], options: &LoadOptions
     if let Some(app) = apps.iter().find(|app| app.newest_output().is_none()) {
         return Err(no_project(&app.settings(), "is a CDK app that has not been synthesized", HOW_TO_SYNTHESIZE));
     }
+    if let Some(settings) = files.iter().find(|file| apps.is_empty() && CdkApp::is_settings(file))
+        && project.files.is_empty()
+        && documents.definitions.is_empty()
+    {
+        return Err(no_project(settings, "has no `app`", "add the command that runs the CDK app"));
+    }
     if let Some(refusal) = files.iter().find_map(|file| foreign::project(file)) {
         return Err(refusal);
     }
     // Where nothing deploys the definitions, they are the project.
     if project.files.is_empty() {
         let definitions = documents.definitions.into_iter().map(|source| bare::read(source, options));
-        merge::add(&mut project, definitions.collect());
+        merge::add(&mut project, Vec::new(), definitions.collect());
     }
     require_machine(project)
 }

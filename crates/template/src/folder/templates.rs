@@ -50,7 +50,7 @@ impl Documents {
             Ok(root) if Template::is_one(&root) => self.templates.push(Template { source, root }),
             Ok(root) if bare::is_definition(&root) => self.definitions.push(source),
             Err(fault) if may_be_template && has_resources_section(text) => {
-                let severity = if text.contains("::StateMachine") { Severity::Error } else { Severity::Warning };
+                let severity = if mentions_machines(text) { Severity::Error } else { Severity::Warning };
                 project.files.push(source.path.clone());
                 project.report(&source, Diagnostic { severity, ..*fault });
             }
@@ -58,6 +58,10 @@ impl Documents {
             Ok(_) | Err(_) => {}
         }
     }
+}
+
+pub(super) fn mentions_machines(text: &str) -> bool {
+    text.contains("::StateMachine")
 }
 
 /// Whether a text that does not parse has a `Resources` section, and not only the word.
@@ -76,7 +80,7 @@ pub(super) fn stacks(mut templates: Vec<Template>, synthesized: &[Stack], folder
     templates.retain(|template| !nested.contains(&real_path(&template.source.path)));
     drop_copies(&mut templates, synthesized);
     // The first keeps the stack name that it has when it is read by itself.
-    templates.sort_by_key(|template| !template.source.text.contains("::StateMachine"));
+    templates.sort_by_key(|template| !mentions_machines(&template.source.text));
     let mut stacks: Vec<Stack> = Vec::new();
     let mut labels = HashSet::new();
     for template in templates {

@@ -61,6 +61,12 @@ pub enum SelectError {
         /// The file.
         path: PathBuf,
     },
+    /// Errors have kept any machine from being read.
+    #[error("no state machine can be read from {} until its errors are fixed", path.display())]
+    Unreadable {
+        /// The file.
+        path: PathBuf,
+    },
     /// The file has several machines, and none was asked for.
     #[error("{} has several state machines: {}", path.display(), ids.join(", "))]
     Ambiguous {
@@ -152,7 +158,8 @@ impl Project {
         let path = self.path.clone();
         let ids = || self.machines.iter().map(|machine| machine.id.clone()).collect();
         match (wanted, &self.machines[..]) {
-            (_, []) => Err(SelectError::NoMachine { path }),
+            (_, []) if self.is_valid() => Err(SelectError::NoMachine { path }),
+            (_, []) => Err(SelectError::Unreadable { path }),
             (None, [only]) => Ok(only),
             (None, _) => Err(SelectError::Ambiguous { path, ids: ids() }),
             (Some(_), [only]) if self.kind == FileKind::Definition && only.program.is_none() => Ok(only),

@@ -48,6 +48,13 @@ fn a_template_that_does_not_parse_is_a_fault_in_its_own_file() {
 }
 
 #[test]
+fn a_fault_that_hides_a_template_s_machines_stays_an_error() {
+    let broken = "Resources: {'Fn::ForEach::Flows': [Name, {M: {Type: AWS::Serverless::StateMachine}}]}";
+    let project = Folder::with(&[("a/template.yaml", &machine("Orders", "")), ("b/template.yaml", broken)]).load();
+    assert_eq!((ids(&project), project.is_valid()), (vec!["Orders"], false));
+}
+
+#[test]
 fn exports_and_parameters_pass_between_templates_in_any_order() {
     let middle = "Outputs: {O: {Value: !Sub ['${t}/x', {t: !ImportValue table}], Export: {Name: shared}}}
 Resources: {P: {Type: AWS::SSM::Parameter, Properties: {Name: /app/mode, Value: fast}}}";
@@ -287,4 +294,13 @@ fn a_cdk_json_that_does_not_parse_is_a_fault_and_the_output_is_read_without_one(
     );
     fs::remove_file(folder.path("cdk.json")).unwrap();
     assert_eq!(ids(&folder.load()), ["Orders"]);
+}
+
+#[test]
+fn a_cdk_json_without_an_app_says_so() {
+    let folder = Folder::with(&[("cdk.json", "{}")]);
+    for path in ["", "cdk.json"] {
+        let error = Project::load(folder.path(path), &LoadOptions::default()).unwrap_err().to_string();
+        assert!(error.contains("has no `app`"), "{error}");
+    }
 }

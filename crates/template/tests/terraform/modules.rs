@@ -168,6 +168,15 @@ module "events" {
 }
 
 #[test]
+fn a_broken_root_with_a_machine_is_an_error_whatever_lies_beside_it() {
+    let broken = format!("{} this does not parse", machine_giving("1"));
+    assert!(!load(&[("broken/main.tf", &broken), ("sound/main.tf", &machine_giving("2"))]).is_valid());
+
+    let refusal = load(&[("main.tf", &broken)]).machine(None).unwrap_err().to_string();
+    assert!(refusal.ends_with("until its errors are fixed"), "{refusal}");
+}
+
+#[test]
 fn several_roots_are_told_apart_and_one_without_machines_does_no_harm() {
     let flow = format!(
         "variable \"name\" {{}}\nresource \"aws_sfn_state_machine\" \"it\" {{\n name = var.name\n definition = {DONE}\n}}"
