@@ -19,6 +19,8 @@ mod function_slots;
 #[cfg(unix)]
 mod functions;
 mod harness;
+#[cfg(target_os = "linux")]
+mod huge_pages;
 mod inspect;
 mod library;
 mod limits;
