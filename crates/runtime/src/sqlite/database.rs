@@ -132,12 +132,16 @@ impl Database {
         if self.is_in_transaction() {
             self.write("COMMIT", []);
         }
-        self.fault.clone().map_or(Ok(()), Err)
+        self.first_fault()
     }
 
     /// Waits until all that has been committed is on the disk.
     pub(super) fn sync(&mut self) -> Result<(), StoreError> {
         self.write_all("PRAGMA wal_checkpoint;");
+        self.first_fault()
+    }
+
+    fn first_fault(&self) -> Result<(), StoreError> {
         self.fault.clone().map_or(Ok(()), Err)
     }
 
